@@ -1,0 +1,86 @@
+//! Finding a column by the name a user gives it.
+
+use parquet::basic::{ConvertedType, LogicalType};
+use parquet::schema::types::Type;
+
+use crate::column_type::ColumnType;
+use crate::error::{Error, ErrorKind, Result};
+use crate::file::ParquetFile;
+
+/// A leaf of the schema.
+#[derive(Clone, Debug)]
+pub(crate) struct Column {
+    pub index: usize,
+    /// The dotted path without the levels that only spell out a list or map.
+    pub name: String,
+    pub column_type: ColumnType,
+}
+
+impl ParquetFile {
+    /// Finds a column by its name (`tags`) or its full path (`tags.list.element`). Letter case and
+    /// surrounding spaces count only where they tell two columns apart.
+    pub(crate) fn column(&self, wanted: &str) -> Result<Column> {
+        let schema = self.metadata.file_metadata().schema_descr();
+        let mut names = Vec::new();
+        for field in schema.root_schema().get_fields() {
+            name_leaves(field, &[], 0, &mut names);
+        }
+        let paths: Vec<_> = schema.columns().iter().map(|c| c.path().string()).collect();
+
+        let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            (0..paths.len())
+                .filter(|&i| is_match(&names[i]) || is_match(&paths[i]))
+                .collect()
+        };
+        let mut found = matching(&|name| name == wanted);
+        if found.is_empty() {
+            let folded = wanted.trim().to_lowercase();
+            found = matching(&|name| name.trim().to_lowercase() == folded);
+        }
+        let message = match found[..] {
+            [index] => {
+                return Ok(Column {
+                    index,
+                    name: names.swap_remove(index),
+                    column_type: ColumnType::of(&schema.column(index)),
+                });
+            }
+            [] => format!("no column {wanted:?}; the columns are {}", quoted(&names)),
+            _ => format!(
+                "column {wanted:?} is ambiguous: it matches {}",
+                quoted(found.iter().map(|&i| &paths[i]))
+            ),
+        };
+        Err(Error::new(ErrorKind::UnknownColumn, message))
+    }
+}
+
+/// Appends the name of each leaf under `node`, leaving out its first `hidden_levels` levels.
+fn name_leaves(node: &Type, parents: &[&str], hidden_levels: usize, names: &mut Vec<String>) {
+    let mut path = parents.to_vec();
+    if hidden_levels == 0 {
+        path.push(node.name());
+    }
+    if node.is_primitive() {
+        names.push(path.join("."));
+        return;
+    }
+    let info = node.get_basic_info();
+    for child in node.get_fields() {
+        let hidden_below = match (info.logical_type_ref(), info.converted_type()) {
+            (Some(LogicalType::List), _) | (_, ConvertedType::LIST) => {
+                // Older writers repeat the element itself, with no group around it.
+                let wraps_element = child.is_group() && child.get_fields().len() == 1;
+                1 + usize::from(wraps_element)
+            }
+            (Some(LogicalType::Map), _) | (_, ConvertedType::MAP) => 1,
+            _ => hidden_levels.saturating_sub(1),
+        };
+        name_leaves(child, &path, hidden_below, names);
+    }
+}
+
+fn quoted<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let names: Vec<_> = names.into_iter().map(|name| format!("{name:?}")).collect();
+    names.join(", ")
+}

@@ -1,0 +1,188 @@
+//! What a column's values mean, from its physical type and either generation of annotation.
+
+use std::fmt;
+
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::schema::types::ColumnDescriptor;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ColumnType {
+    /// Stored in 4 bytes up to 32 bits, otherwise in 8.
+    Integer {
+        bits: u32,
+        signed: bool,
+    },
+    Float {
+        bits: u32,
+    },
+    String,
+    Binary,
+    Uuid,
+    Decimal {
+        precision: i32,
+        scale: i32,
+        storage: DecimalStorage,
+    },
+    Date,
+    Time(Unit),
+    /// An instant if `utc`, otherwise the reading of a clock in no stated zone.
+    Timestamp {
+        unit: Unit,
+        utc: bool,
+    },
+    /// Nanoseconds of the day and a Julian day.
+    Int96,
+    /// A type whose filters we neither trust nor write.
+    Other(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DecimalStorage {
+    LittleEndian {
+        bytes: usize,
+    },
+    BigEndian {
+        bytes: usize,
+    },
+    /// Big-endian, at a width that the writer picks for each value.
+    Variable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Millis,
+    Micros,
+    Nanos,
+}
+
+impl ColumnType {
+    /// The `parquet` crate has already refused annotations that do not suit the physical type.
+    pub fn of(column: &ColumnDescriptor) -> Self {
+        let unit = |unit: &TimeUnit| match unit {
+            TimeUnit::MILLIS => Unit::Millis,
+            TimeUnit::MICROS => Unit::Micros,
+            TimeUnit::NANOS => Unit::Nanos,
+        };
+        let Some(logical) = column.logical_type_ref() else {
+            return Self::of_converted(column);
+        };
+        match logical {
+            LogicalType::Integer(int) => Self::integer(int.bit_width as u32, int.is_signed),
+            LogicalType::String | LogicalType::Enum | LogicalType::Json => Self::String,
+            LogicalType::Bson => Self::Binary,
+            LogicalType::Uuid => Self::Uuid,
+            LogicalType::Float16 => Self::Float { bits: 16 },
+            LogicalType::Decimal(decimal) => {
+                Self::decimal(column, decimal.precision, decimal.scale)
+            }
+            LogicalType::Date => Self::Date,
+            LogicalType::Time(time) => Self::Time(unit(&time.unit)),
+            LogicalType::Timestamp(timestamp) => Self::Timestamp {
+                unit: unit(&timestamp.unit),
+                utc: timestamp.is_adjusted_to_u_t_c,
+            },
+            LogicalType::Unknown => Self::Other("null"),
+            LogicalType::Geometry(_) | LogicalType::Geography(_) => Self::Other("geospatial"),
+            _ => Self::Other("unknown"),
+        }
+    }
+
+    fn of_converted(column: &ColumnDescriptor) -> Self {
+        let instant = |unit| Self::Timestamp { unit, utc: true };
+        match column.converted_type() {
+            ConvertedType::NONE => Self::of_physical(column.physical_type()),
+            ConvertedType::INT_8 => Self::integer(8, true),
+            ConvertedType::INT_16 => Self::integer(16, true),
+            ConvertedType::INT_32 => Self::integer(32, true),
+            ConvertedType::INT_64 => Self::integer(64, true),
+            ConvertedType::UINT_8 => Self::integer(8, false),
+            ConvertedType::UINT_16 => Self::integer(16, false),
+            ConvertedType::UINT_32 => Self::integer(32, false),
+            ConvertedType::UINT_64 => Self::integer(64, false),
+            ConvertedType::UTF8 | ConvertedType::ENUM | ConvertedType::JSON => Self::String,
+            ConvertedType::BSON => Self::Binary,
+            ConvertedType::DECIMAL => {
+                Self::decimal(column, column.type_precision(), column.type_scale())
+            }
+            ConvertedType::DATE => Self::Date,
+            ConvertedType::TIME_MILLIS => Self::Time(Unit::Millis),
+            ConvertedType::TIME_MICROS => Self::Time(Unit::Micros),
+            ConvertedType::TIMESTAMP_MILLIS => instant(Unit::Millis),
+            ConvertedType::TIMESTAMP_MICROS => instant(Unit::Micros),
+            ConvertedType::INTERVAL => Self::Other("interval"),
+            _ => Self::Other("unknown"),
+        }
+    }
+
+    fn of_physical(physical: Physical) -> Self {
+        match physical {
+            // parquet-java gives a boolean column a filter, and inserts nothing into it.
+            Physical::BOOLEAN => Self::Other("boolean"),
+            Physical::INT32 => Self::integer(32, true),
+            Physical::INT64 => Self::integer(64, true),
+            Physical::INT96 => Self::Int96,
+            Physical::FLOAT => Self::Float { bits: 32 },
+            Physical::DOUBLE => Self::Float { bits: 64 },
+            Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY => Self::Binary,
+        }
+    }
+
+    fn integer(bits: u32, signed: bool) -> Self {
+        match bits {
+            8 | 16 | 32 | 64 => Self::Integer { bits, signed },
+            _ => Self::Other("unknown"),
+        }
+    }
+
+    fn decimal(column: &ColumnDescriptor, precision: i32, scale: i32) -> Self {
+        let storage = match column.physical_type() {
+            Physical::INT32 => DecimalStorage::LittleEndian { bytes: 4 },
+            Physical::INT64 => DecimalStorage::LittleEndian { bytes: 8 },
+            Physical::FIXED_LEN_BYTE_ARRAY => DecimalStorage::BigEndian {
+                bytes: column.type_length() as usize,
+            },
+            _ => DecimalStorage::Variable,
+        };
+        // Arrow's widest decimal has 76 digits. The bound keeps a damaged schema from costing time.
+        if precision > 1000 || column.type_length() > 1000 {
+            return Self::Other("oversized decimal");
+        }
+        Self::Decimal {
+            precision,
+            scale,
+            storage,
+        }
+    }
+}
+
+impl fmt::Display for ColumnType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Integer { bits, signed: true } => write!(f, "int{bits}"),
+            Self::Integer { bits, .. } => write!(f, "uint{bits}"),
+            Self::Float { bits } => write!(f, "float{bits}"),
+            Self::String => f.write_str("string"),
+            Self::Binary => f.write_str("binary"),
+            Self::Uuid => f.write_str("UUID"),
+            Self::Decimal {
+                precision, scale, ..
+            } => write!(f, "decimal({precision}, {scale})"),
+            Self::Date => f.write_str("date"),
+            Self::Time(unit) => write!(f, "time({unit})"),
+            Self::Timestamp { unit, utc: true } => write!(f, "timestamp({unit}, UTC)"),
+            Self::Timestamp { unit, .. } => write!(f, "timestamp({unit})"),
+            Self::Int96 => f.write_str("INT96 timestamp"),
+            Self::Other(name) => f.write_str(name),
+        }
+    }
+}
+
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Millis => "ms",
+            Self::Micros => "us",
+            Self::Nanos => "ns",
+        })
+    }
+}

@@ -1,0 +1,130 @@
+//! Opening a file: its footer, and what makes us refuse it.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+
+use crate::error::{Error, Result, decoding};
+use crate::thrift;
+
+pub(crate) const MAGIC: [u8; 4] = *b"PAR1";
+const ENCRYPTED_MAGIC: [u8; 4] = *b"PARE";
+/// The footer's length and the magic number end the file.
+const TAIL_BYTES: u64 = 8;
+/// The field of `FileMetaData` that marks an encrypted file whose footer is in the clear.
+const ENCRYPTION_ALGORITHM: i16 = 8;
+
+/// An open Parquet file, of which only the footer has been read.
+///
+/// Methods that read take `&mut self`, because they move the file's cursor.
+///
+/// ```
+/// # fn main() -> tamis_parquet::Result<()> {
+/// let file = tamis_parquet::ParquetFile::open("tests/data/orders.parquet")?;
+/// assert_eq!(file.row_group_count(), 3);
+/// # Ok(())
+/// # }
+/// ```
+pub struct ParquetFile {
+    pub(crate) file: Arc<File>,
+    pub(crate) metadata: ParquetMetaData,
+    /// Where pages, indexes and filters end.
+    pub(crate) footer_offset: u64,
+}
+
+impl ParquetFile {
+    /// Opens the file at `path` and reads its footer.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is not Parquet, or is truncated or encrypted.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_file(File::open(path)?)
+    }
+
+    /// As [`open`](Self::open), for a file that is open already. Its cursor may be anywhere.
+    ///
+    /// # Errors
+    /// As `open`. A pipe is refused, since Parquet is read from the end.
+    pub fn from_file(file: File) -> Result<Self> {
+        let (footer_offset, footer) = read_footer(&file)?;
+        let fields = thrift::read_struct(&mut &footer[..]).map_err(|e| e.within("footer"))?;
+        if fields.iter().any(|field| field.id == ENCRYPTION_ALGORITHM) {
+            return Err(encrypted());
+        }
+        let metadata = decoding(|| ParquetMetaDataReader::decode_metadata(&footer))
+            .map_err(|e| e.within("footer"))?;
+        Ok(Self {
+            file: Arc::new(file),
+            metadata,
+            footer_offset,
+        })
+    }
+
+    /// The number of row groups.
+    pub fn row_group_count(&self) -> usize {
+        self.metadata.num_row_groups()
+    }
+
+    /// The number of rows, as the footer states it.
+    pub fn row_count(&self) -> u64 {
+        u64::try_from(self.metadata.file_metadata().num_rows()).unwrap_or(0)
+    }
+}
+
+impl fmt::Debug for ParquetFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ParquetFile")
+            .field("row_count", &self.row_count())
+            .field("row_group_count", &self.row_group_count())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Returns the footer's offset and its bytes.
+fn read_footer(file: &File) -> Result<(u64, Vec<u8>)> {
+    let status = file.metadata()?;
+    if status.is_dir() {
+        return Err(io::Error::from(io::ErrorKind::IsADirectory).into());
+    }
+    if !status.is_file() {
+        return Err(Error::unsupported(
+            "Parquet is read from its end, so it must be a regular file, not a pipe or device",
+        ));
+    }
+    let size = status.len();
+    let head = read_at(file, 0, size.min(4))?;
+    if head == ENCRYPTED_MAGIC {
+        return Err(encrypted());
+    }
+    if head != MAGIC {
+        return Err(Error::corrupt("not a Parquet file"));
+    }
+
+    let truncated = || Error::corrupt("truncated Parquet file: it does not end in a footer");
+    let tail_offset = size.checked_sub(TAIL_BYTES).ok_or_else(truncated)?;
+    let tail = read_at(file, tail_offset, TAIL_BYTES)?;
+    let footer_size = match tail.split_first_chunk() {
+        Some((size, magic)) if magic == MAGIC => u64::from(u32::from_le_bytes(*size)),
+        _ => return Err(truncated()),
+    };
+    let offset = tail_offset
+        .checked_sub(footer_size)
+        .filter(|&offset| offset >= MAGIC.len() as u64)
+        .ok_or_else(|| Error::corrupt("the footer claims more bytes than the file holds"))?;
+    Ok((offset, read_at(file, offset, footer_size)?))
+}
+
+fn read_at(mut file: &File, offset: u64, size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; size as usize];
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn encrypted() -> Error {
+    Error::unsupported("encrypted Parquet files are not supported")
+}

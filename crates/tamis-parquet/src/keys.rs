@@ -1,0 +1,164 @@
+//! A column as a stream of keys.
+
+use std::fmt;
+
+use parquet::data_type::ByteArray;
+
+use crate::chunk::{ChunkDecoder, Stored};
+use crate::column::Column;
+use crate::column_type::ColumnType;
+use crate::error::{Error, Result};
+use crate::file::ParquetFile;
+
+/// Streams the keys of one column in row order, holding a few pages at a time.
+///
+/// Nulls are skipped, and each element of a list is a key.
+///
+/// ```
+/// # fn main() -> tamis_parquet::Result<()> {
+/// use tamis_parquet::{Keys, ParquetFile};
+///
+/// let mut reader = ParquetFile::open("tests/data/orders.parquet")?.into_keys("id")?;
+/// let mut ids = Vec::new();
+/// while let Some(Keys::Signed(batch)) = reader.next_batch()? {
+///     ids.extend(batch);
+/// }
+/// assert_eq!(ids, [1, 2, 3, 4, 5, 6]);
+/// # Ok(())
+/// # }
+/// ```
+pub struct KeyReader {
+    file: ParquetFile,
+    column: Column,
+    next_row_group: usize,
+    decoder: Option<ChunkDecoder>,
+    /// Owns the bytes that the last batch lent out.
+    lent: Vec<ByteArray>,
+}
+
+/// A batch of keys, never empty. All batches of a column are of one variant.
+///
+/// ```
+/// # fn main() -> tamis_parquet::Result<()> {
+/// use tamis_parquet::{Keys, ParquetFile};
+///
+/// let mut reader = ParquetFile::open("tests/data/orders.parquet")?.into_keys("city")?;
+/// assert_eq!(reader.next_batch()?, Some(Keys::Bytes(vec![b"Lyon", b"Oslo"])));
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Keys<'a> {
+    /// Signed integers of any width.
+    Signed(Vec<i64>),
+    /// Unsigned integers of any width.
+    Unsigned(Vec<u64>),
+    /// Strings as UTF-8, or binary values.
+    Bytes(Vec<&'a [u8]>),
+}
+
+impl ParquetFile {
+    /// Streams a string, binary or integer column.
+    ///
+    /// `column` may differ from the stored name in letter case. A field of a struct is written
+    /// `address.city`.
+    ///
+    /// # Errors
+    /// If there is no such column, or it has another type.
+    pub fn into_keys(self, column: &str) -> Result<KeyReader> {
+        let column = self.column(column)?;
+        match column.column_type {
+            ColumnType::Integer { .. } | ColumnType::String | ColumnType::Binary => Ok(KeyReader {
+                file: self,
+                column,
+                next_row_group: 0,
+                decoder: None,
+                lent: Vec::new(),
+            }),
+            other => Err(Error::unsupported(format!(
+                "column {:?} is of type {other}; keys come from string, binary and integer columns",
+                column.name
+            ))),
+        }
+    }
+}
+
+impl KeyReader {
+    /// Whether the keys are integers, as opposed to bytes.
+    pub fn is_integer(&self) -> bool {
+        matches!(self.column.column_type, ColumnType::Integer { .. })
+    }
+
+    /// The keys of the next few thousand rows, or `None` after the last.
+    ///
+    /// # Errors
+    /// If a page cannot be read, is damaged, or is compressed with LZO.
+    pub fn next_batch(&mut self) -> Result<Option<Keys<'_>>> {
+        while let Some(stored) = self.next_stored()? {
+            let keys = match (stored, self.column.column_type) {
+                (Stored::Int32(values), ColumnType::Integer { bits, signed }) => {
+                    widen(values, bits, signed)
+                }
+                (Stored::Int64(values), ColumnType::Integer { bits, signed }) => {
+                    widen(values, bits, signed)
+                }
+                (Stored::Bytes(values), _) if values.is_empty() => None,
+                (Stored::Bytes(values), _) => {
+                    self.lent = values;
+                    let keys = self.lent.iter().map(ByteArray::data).collect();
+                    return Ok(Some(Keys::Bytes(keys)));
+                }
+                _ => {
+                    return Err(Error::corrupt(
+                        "the column's type does not match its values",
+                    ));
+                }
+            };
+            if keys.is_some() {
+                return Ok(keys);
+            }
+        }
+        Ok(None)
+    }
+
+    fn next_stored(&mut self) -> Result<Option<Stored>> {
+        loop {
+            if let Some(decoder) = &mut self.decoder
+                && let Some(stored) = decoder.next_batch()?
+            {
+                return Ok(Some(stored));
+            }
+            if self.next_row_group == self.file.row_group_count() {
+                return Ok(None);
+            }
+            self.decoder = Some(ChunkDecoder::new(
+                &self.file,
+                self.next_row_group,
+                &self.column,
+            )?);
+            self.next_row_group += 1;
+        }
+    }
+}
+
+/// Parquet stores every integer as a signed one, so only the low `bits` bits carry the value.
+fn widen<T: Into<i64>>(values: Vec<T>, bits: u32, signed: bool) -> Option<Keys<'static>> {
+    if values.is_empty() {
+        return None;
+    }
+    let spare = 64 - bits;
+    let raised = values.into_iter().map(|value| value.into() << spare);
+    Some(if signed {
+        Keys::Signed(raised.map(|value| value >> spare).collect())
+    } else {
+        Keys::Unsigned(raised.map(|value| value as u64 >> spare).collect())
+    })
+}
+
+impl fmt::Debug for KeyReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("KeyReader")
+            .field("column", &self.column.name)
+            .finish_non_exhaustive()
+    }
+}
