@@ -89,6 +89,11 @@ impl KeyReader {
         matches!(self.column.column_type, ColumnType::Integer { .. })
     }
 
+    /// Whether the keys are bytes that the file does not declare to be strings.
+    pub fn is_binary(&self) -> bool {
+        matches!(self.column.column_type, ColumnType::Binary)
+    }
+
     /// The keys of the next few thousand rows, or `None` after the last.
     ///
     /// # Errors
