@@ -1,1 +1,97 @@
-//! Approximate-membership filters.
+//! Approximate-membership filters: sets that answer "maybe" or "certainly not"
+//! in about a byte a key, and never deny a key they were given.
+//!
+//! ```
+//! use tamis::{AnyFilter, Builder, Filter};
+//!
+//! let denied = ["ads.example", "spam.example", "phish.example"];
+//! let filter = Builder::new().fpr(1e-6).build(&denied)?;
+//! assert!(filter.contains("spam.example"));
+//!
+//! // Ship the bytes, and query them where they lie. Batches are the fast path.
+//! let bytes = filter.to_bytes();
+//! let shipped = AnyFilter::from_bytes(&bytes)?;
+//! let mut answers = [false; 2];
+//! shipped.contains_many(&["news.example", "ads.example"], &mut answers);
+//! assert_eq!(answers, [false, true]);
+//! # Ok::<(), tamis::Error>(())
+//! ```
+//!
+//! # Which filter
+//!
+//! | Type | Takes inserts | Rates | Pick it for |
+//! |---|---|---|---|
+//! | [`LineFilter`] | no | 2^-4 to 2^-32 | fixed sets: smallest, fastest to build and to scan |
+//! | [`BinaryFuseFilter`] | no | 2^-8, 2^-16, 2^-32 | fixed sets, one lookup at a time |
+//! | [`BlockedBloomFilter`] | yes, and unions | down to 1e-9 | the fastest lookups, joins, Parquet |
+//! | [`PrefixFilter`] | up to a capacity | 0.39% | a smaller incremental filter |
+//! | [`GrowingFilter`] | yes | down to 1e-9 | streams of unknown length |
+//!
+//! [`Builder`] makes any of them. Queries and saving are in the [`Filter`]
+//! trait, inserts in [`Insert`], and loading in [`AnyFilter`].
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `std` (default) | files, readers, run-time CPU detection, huge pages, spilling to disk |
+//! | `mmap` | `AnyFilter::open`, which maps a file |
+//! | `rayon` | builds on all cores |
+//! | `serde` | `Serialize` and `Deserialize` for [`AnyFilter`] |
+//!
+//! Without `std` the crate needs only `alloc`, and uses the vector
+//! instructions that were enabled at compile time.
+//!
+//! # Promises
+//!
+//! - A program written against one release works with every later one. Tuned
+//!   defaults, and the kind that [`Builder`] picks by itself, may change.
+//! - A stored filter opens in every later release, on any CPU.
+//! - Within a release, equal keys and options give equal bytes on every machine.
+//!
+//! The hashes are not cryptographic; see [`KeyHasher`].
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod any;
+mod batch;
+mod bloom;
+mod builder;
+mod cpu;
+mod error;
+mod filter;
+mod format;
+mod fuse;
+mod growing;
+mod hash;
+mod insert;
+mod key;
+mod kind;
+mod line;
+mod prefix;
+mod rate;
+mod sort;
+mod storage;
+#[cfg(feature = "unstable")]
+pub mod unstable;
+mod workers;
+
+pub use any::AnyFilter;
+#[cfg(target_has_atomic = "64")]
+pub use bloom::AtomicBlockedBloomFilter;
+pub use bloom::BlockedBloomFilter;
+pub use builder::{Builder, StreamBuilder};
+pub use error::{Error, ErrorKind};
+pub use filter::Filter;
+pub use fuse::BinaryFuseFilter;
+pub use growing::GrowingFilter;
+pub use insert::Insert;
+pub use key::{Key, KeyHasher, KeyRef, KeyType};
+pub use kind::Kind;
+pub use line::{LineFilter, LinePlan};
+pub use prefix::PrefixFilter;
+pub use storage::{Buffer, Storage};

@@ -1,0 +1,21 @@
+//! Names, once, the targets that have vector kernels.
+
+fn main() {
+    let target = |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    let has = |feature: &str| {
+        target("FEATURE")
+            .split(',')
+            .any(|enabled| enabled == feature)
+    };
+
+    println!("cargo::rerun-if-changed=build.rs");
+    println!(r#"cargo::rustc-check-cfg=cfg(kernels, values("x86", "neon"))"#);
+    // Soft-float targets, such as operating-system kernels, must leave vector registers alone.
+    match target("ARCH").as_str() {
+        "x86_64" if has("sse2") => println!(r#"cargo::rustc-cfg=kernels="x86""#),
+        "aarch64" if has("neon") && target("ENDIAN") == "little" => {
+            println!(r#"cargo::rustc-cfg=kernels="neon""#);
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,165 @@
+//! Holding the hashes of a filter that cannot be sized until all have come.
+
+use super::hash_list::HashList;
+use super::memory::{over_cap, working_bytes};
+use super::recipe::Recipe;
+#[cfg(feature = "std")]
+use super::spill::Spill;
+use crate::AnyFilter;
+use crate::error::Result;
+use crate::filter::Common;
+use crate::sort::{ALL_HASHES, sort_distinct};
+use crate::workers::Workers;
+
+pub(super) struct Collector {
+    recipe: Recipe,
+    workers: Workers,
+    memory_cap: u64,
+    hashes: HashList,
+    /// The most hashes held at once.
+    limit: usize,
+    /// The most hashes that were held so far. Their memory stays in use.
+    peak: usize,
+    #[cfg(feature = "std")]
+    spill: Option<Spill>,
+}
+
+impl Collector {
+    pub(super) fn new(recipe: Recipe, workers: Workers, memory_cap: u64) -> Result<Self> {
+        // Sorting, and growing the list, each take as much again.
+        let limit = (working_bytes(memory_cap) / 16)
+            .try_into()
+            .unwrap_or(usize::MAX);
+        Ok(Self {
+            recipe,
+            workers,
+            memory_cap,
+            hashes: HashList::with_room(0)?,
+            limit,
+            peak: 0,
+            #[cfg(feature = "std")]
+            spill: None,
+        })
+    }
+
+    /// Takes the hashes of `items`, which `hash` writes for a slice of them.
+    pub(super) fn collect<T: Sync>(
+        &mut self,
+        mut items: &[T],
+        hash: impl Fn(&[T], &mut [u64]) + Send + Sync,
+    ) -> Result<()> {
+        while !items.is_empty() {
+            if self.hashes.len() == self.limit {
+                self.make_room()?;
+            }
+            let now;
+            (now, items) = items.split_at(items.len().min(self.limit - self.hashes.len()));
+            let hashes = self.hashes.extend(now.len(), self.limit)?;
+            let per_task = now.len().div_ceil(self.workers.tasks_for(now.len()));
+            self.workers.map(
+                now.chunks(per_task).zip(hashes.chunks_mut(per_task)),
+                |(items, hashes)| hash(items, hashes),
+            );
+        }
+        Ok(())
+    }
+
+    fn sort(&mut self) -> Result<()> {
+        self.peak = self.peak.max(self.hashes.len());
+        let distinct = sort_distinct(&mut self.hashes, ALL_HASHES, &self.workers)?;
+        self.hashes.truncate(distinct);
+        Ok(())
+    }
+
+    /// Drops repeats. If that frees too little to keep the work linear, spills or gives up.
+    fn make_room(&mut self) -> Result<()> {
+        self.sort()?;
+        #[cfg(feature = "std")]
+        if matches!(self.recipe, Recipe::Line { .. }) && self.hashes.len() > self.limit / 2 {
+            return self.spill_run();
+        }
+        if self.hashes.len() > self.limit - self.limit / 8 {
+            return Err(over_cap(self.recipe.kind(), self.memory_cap));
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self, common: Common) -> Result<AnyFilter> {
+        #[cfg(feature = "std")]
+        if self.has_spilled() {
+            return self.finish_through_file(common);
+        }
+        self.sort()?;
+        self.recipe.build(
+            common,
+            &self.hashes,
+            &self.workers,
+            8 * self.peak as u64,
+            self.memory_cap,
+        )
+    }
+}
+
+#[cfg(feature = "std")]
+impl Collector {
+    /// Larger rounds of a merge gain nothing, and fall out of the cache.
+    const LARGEST_WINDOW: u64 = 1 << 21;
+
+    pub(super) fn has_spilled(&self) -> bool {
+        self.spill.is_some()
+    }
+
+    fn spill_run(&mut self) -> Result<()> {
+        let spill = match &mut self.spill {
+            Some(spill) => spill,
+            none => none.insert(Spill::new()?),
+        };
+        spill.push(&self.hashes)?;
+        self.hashes.truncate(0);
+        Ok(())
+    }
+
+    /// Writes the line filter of the spilled hashes and those still held.
+    pub(super) fn write_spilled(
+        mut self,
+        common: Common,
+        output: &mut std::fs::File,
+    ) -> Result<()> {
+        self.sort()?;
+        self.spill_run()?;
+        drop(self.hashes);
+        let (Some(mut spill), Recipe::Line { bits }) = (self.spill, self.recipe) else {
+            unreachable!("only line filters spill");
+        };
+        let working = working_bytes(self.memory_cap);
+        let window = (working / 4 / Spill::BYTES_A_HASH).min(Self::LARGEST_WINDOW);
+
+        // Shards depend on the count. Merging twice is cheaper in disk than keeping the merged hashes.
+        let mut distinct = 0;
+        spill.merge(window as usize, &self.workers, |hashes| {
+            distinct += hashes.len() as u64;
+            Ok(())
+        })?;
+        let plan = crate::LinePlan::new(common, bits, distinct);
+        let for_shards = working - window * Spill::BYTES_A_HASH;
+        let mut writer = crate::line::ShardWriter::new(
+            &plan,
+            &self.workers,
+            for_shards,
+            self.memory_cap,
+            output,
+        )?;
+        spill.merge(window as usize, &self.workers, |hashes| writer.push(hashes))?;
+        writer.finish()
+    }
+
+    fn finish_through_file(self, common: Common) -> Result<AnyFilter> {
+        use std::io::Seek;
+
+        let (memory_cap, mut file) = (self.memory_cap, tempfile::tempfile()?);
+        self.write_spilled(common, &mut file)?;
+        super::check_memory(crate::Kind::Line, file.metadata()?.len(), memory_cap)?;
+        file.rewind()?;
+        AnyFilter::read_from(file)
+    }
+}

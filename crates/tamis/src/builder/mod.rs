@@ -1,0 +1,193 @@
+//! The front door: options in, any kind of filter out.
+
+mod collector;
+mod hash_list;
+mod memory;
+mod recipe;
+#[cfg(feature = "std")]
+mod spill;
+mod stream;
+#[cfg(feature = "std")]
+mod temp_file;
+
+#[cfg(feature = "std")]
+pub(crate) use hash_list::HashList;
+pub(crate) use memory::check_memory;
+use recipe::Recipe;
+pub use stream::StreamBuilder;
+#[cfg(feature = "std")]
+pub(crate) use temp_file::TempFile;
+
+use crate::error::{Error, error};
+use crate::filter::Common;
+use crate::rate::MAX_KEYS;
+use crate::{AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan};
+
+/// Builds any kind of filter.
+///
+/// With no options it makes the smallest filter of a fixed set at a rate of
+/// 1/256. Options are checked when the build starts. The bytes do not depend on
+/// threads, the memory cap or the CPU; nor on the order of the keys, except in a
+/// growing filter.
+///
+/// ```
+/// use tamis::{Builder, Filter, Insert, Kind};
+///
+/// let fixed = Builder::new().kind(Kind::Fuse).fpr(0.004).build(&[1, 2, 3])?;
+/// assert!(fixed.contains(&2));
+///
+/// let mut open = Builder::new().capacity(1000).ignore_case(true).build(&["Ash"])?;
+/// open.insert("Elm")?;
+/// assert!(open.contains("ASH") && open.contains("elm"));
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Builder {
+    kind: Option<Kind>,
+    fpr: Option<f64>,
+    bits_per_key: Option<f64>,
+    capacity: Option<u64>,
+    seed: u64,
+    key_type: Option<KeyType>,
+    trim: bool,
+    ignore_case: bool,
+    threads: usize,
+    memory: Option<u64>,
+}
+
+impl Builder {
+    /// A builder with no options set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The kind of filter. By default it is [`Kind::Line`], or [`Kind::Bloom`]
+    /// with a [capacity](Self::capacity); a later release may choose otherwise.
+    pub fn kind(mut self, kind: Kind) -> Self {
+        self.kind = Some(kind);
+        self
+    }
+
+    /// The highest acceptable false-positive rate, at capacity; by default 1/256.
+    ///
+    /// It leaves out absent keys that share a whole hash with a member: one in
+    /// 2^64 for each key. [`Filter::fpr`](crate::Filter::fpr) includes them.
+    pub fn fpr(mut self, fpr: f64) -> Self {
+        self.fpr = Some(fpr);
+        self
+    }
+
+    /// The size, in place of a [rate](Self::fpr): from 1 to 128 bits a key.
+    ///
+    /// A kind with fixed sizes takes the largest that fits. Small sets may take more.
+    pub fn bits_per_key(mut self, bits_per_key: f64) -> Self {
+        self.bits_per_key = Some(bits_per_key);
+        self
+    }
+
+    /// How many keys a Bloom or prefix filter is sized for, or a growing filter's first stage.
+    ///
+    /// By default, the distinct keys that the build is given. With a capacity,
+    /// keys go straight into the filter, and too many fail the build.
+    pub fn capacity(mut self, capacity: u64) -> Self {
+        self.capacity = Some(capacity);
+        self
+    }
+
+    /// The seed of the hash functions; by default 0. See [`KeyHasher`].
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// The type of the keys. By default, that of the first key.
+    pub fn key_type(mut self, key_type: KeyType) -> Self {
+        self.key_type = Some(key_type);
+        self
+    }
+
+    /// Whether to drop ASCII white space around text keys, in the build and in every query.
+    pub fn trim(mut self, trim: bool) -> Self {
+        self.trim = trim;
+        self
+    }
+
+    /// Whether to ignore the case of ASCII letters in text keys, in the build and in every query.
+    ///
+    /// Other letters keep their case: Unicode's tables change, and a file's rules must not.
+    pub fn ignore_case(mut self, ignore_case: bool) -> Self {
+        self.ignore_case = ignore_case;
+        self
+    }
+
+    /// The most threads to use; by default, or with 0, all cores. Without the `rayon` feature, one.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// The most memory that the build may take, in bytes: at least 32 MiB. By default there is no cap.
+    ///
+    /// A line filter then spills hashes to unlinked files in [`std::env::temp_dir`],
+    /// 8 bytes a key, and [`StreamBuilder::save`] writes it piece by piece. Another
+    /// kind that would pass the cap fails. Of the cap, 12 MiB and an eighth are
+    /// left to the rest of the process.
+    #[cfg(feature = "std")]
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// The hasher that the filter will have.
+    pub fn hasher(&self) -> KeyHasher {
+        KeyHasher::new(self.seed, self.key_type, self.trim, self.ignore_case)
+    }
+
+    /// A filter of `keys`, which may repeat.
+    ///
+    /// # Errors
+    ///
+    /// If the options do not suit each other or the keys, or memory runs out.
+    pub fn build<K: Key + Sync>(&self, keys: &[K]) -> Result<AnyFilter, Error> {
+        let mut stream = self.stream()?;
+        stream.insert_many(keys)?;
+        stream.finish()
+    }
+
+    /// Starts a build that takes its keys in batches, as keys, texts or hashes.
+    ///
+    /// # Errors
+    ///
+    /// If the options do not suit each other, or memory runs out.
+    pub fn stream(&self) -> Result<StreamBuilder, Error> {
+        StreamBuilder::start(self)
+    }
+
+    /// Plans a line filter of exactly `distinct_keys` distinct hashes, to be built in pieces.
+    ///
+    /// Set the [key type](Self::key_type): a plan sees only hashes.
+    ///
+    /// # Errors
+    ///
+    /// If the options are not those of a line filter, or there are more than 2^40 keys.
+    pub fn line_plan(&self, distinct_keys: u64) -> Result<LinePlan, Error> {
+        let Recipe::Line { bits } = Recipe::of(self)? else {
+            return Err(error!(
+                WrongKind,
+                "only a line filter can be built in pieces"
+            ));
+        };
+        if distinct_keys > MAX_KEYS {
+            return Err(error!(
+                InvalidOption,
+                "a line filter takes at most 2^40 keys, not {distinct_keys}"
+            ));
+        }
+        Ok(LinePlan::new(
+            Common::new(self.hasher()),
+            bits,
+            distinct_keys,
+        ))
+    }
+}

@@ -1,0 +1,123 @@
+//! Sorted runs of hashes on disk, and merging them.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::TempFile;
+use crate::error::Result;
+use crate::sort::sort_with;
+use crate::storage::Aligned;
+use crate::workers::Workers;
+
+pub(super) struct Spill {
+    file: TempFile,
+    /// Each run's bytes in the file.
+    runs: Vec<Range<u64>>,
+}
+
+impl Spill {
+    /// The memory that [`Self::merge`] takes for each hash of its window.
+    pub(super) const BYTES_A_HASH: u64 = 24;
+
+    pub(super) fn new() -> Result<Self> {
+        Ok(Self {
+            file: TempFile::new()?,
+            runs: Vec::new(),
+        })
+    }
+
+    /// `run` is sorted and distinct.
+    pub(super) fn push(&mut self, run: &[u64]) -> Result<()> {
+        let start = self.file.len();
+        self.file.append(bytemuck::cast_slice(run))?;
+        self.runs.push(start..self.file.len());
+        Ok(())
+    }
+
+    /// Gives `visit` every distinct hash in ascending order, about `window` at a time.
+    ///
+    /// Each round reads ahead in every run, and radix-sorts all that no run can
+    /// still undercut. Hashes are even, so that is nearly all it read; a heap
+    /// would take a mispredicted branch or two for each hash.
+    pub(super) fn merge(
+        &mut self,
+        window: usize,
+        workers: &Workers,
+        mut visit: impl FnMut(&[u64]) -> Result<()>,
+    ) -> Result<()> {
+        let per_run = (window / self.runs.len()).max(1);
+        let allocate = || Aligned::<u64>::zeroed((per_run * self.runs.len()) as u64);
+        let (mut buffers, mut round, mut scratch) = (allocate()?, allocate()?, allocate()?);
+        let (mut unread, mut buffered) = (self.runs.clone(), vec![0; self.runs.len()]);
+        let mut least = 0;
+        loop {
+            let mut bound = u64::MAX;
+            for ((buffer, unread), buffered) in buffers
+                .chunks_mut(per_run)
+                .zip(&mut unread)
+                .zip(&mut buffered)
+            {
+                let count =
+                    ((unread.end - unread.start) / 8).min((per_run - *buffered) as u64) as usize;
+                self.file.read_at(
+                    unread.start,
+                    bytemuck::cast_slice_mut(&mut buffer[*buffered..][..count]),
+                )?;
+                unread.start += 8 * count as u64;
+                *buffered += count;
+                if !unread.is_empty() {
+                    bound = bound.min(buffer[per_run - 1]);
+                }
+            }
+
+            let mut taken = 0;
+            for (buffer, buffered) in buffers.chunks_mut(per_run).zip(&mut buffered) {
+                let count = buffer[..*buffered].partition_point(|&hash| hash <= bound);
+                round[taken..][..count].copy_from_slice(&buffer[..count]);
+                buffer.copy_within(count..*buffered, 0);
+                (taken, *buffered) = (taken + count, *buffered - count);
+            }
+            let distinct = sort_with(
+                &mut round[..taken],
+                &mut scratch[..taken],
+                least..=bound,
+                workers,
+            );
+            visit(&round[..distinct])?;
+            if bound == u64::MAX {
+                return Ok(());
+            }
+            least = bound + 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hash::random_hashes;
+
+    #[test]
+    fn merging_gives_each_hash_once_and_in_order_through_any_window() {
+        let mut runs = [(1, 900), (1, 500), (2, 1), (3, 0), (4, 2000)]
+            .map(|(seed, count)| random_hashes(seed, count));
+        runs[0].extend([0, u64::MAX]);
+        runs[4].extend([0, u64::MAX]);
+        let mut spill = Spill::new().unwrap();
+        for run in &mut runs {
+            run.sort_unstable();
+            spill.push(run).unwrap();
+        }
+        let expected = Vec::from_iter(alloc::collections::BTreeSet::from_iter(runs.concat()));
+        for window in [1, 7, 1000, 100_000] {
+            let mut merged = Vec::new();
+            let collect = |hashes: &[u64]| {
+                merged.extend_from_slice(hashes);
+                Ok(())
+            };
+            spill.merge(window, &Workers::new(1), collect).unwrap();
+            assert_eq!(merged, expected);
+        }
+    }
+}

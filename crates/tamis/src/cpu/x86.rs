@@ -1,0 +1,91 @@
+//! Tokens and prefetching for x86-64.
+
+#![allow(unsafe_code)]
+
+use core::arch::x86_64::{__cpuid, _MM_HINT_T0, _mm_prefetch};
+use core::sync::atomic::{AtomicU8, Ordering};
+
+#[cfg(feature = "std")]
+macro_rules! has_all {
+    ($($feature:tt),+) => { $(std::is_x86_feature_detected!($feature))&&+ };
+}
+#[cfg(not(feature = "std"))]
+macro_rules! has_all {
+    ($($feature:tt),+) => { cfg!(all($(target_feature = $feature),+)) };
+}
+
+/// Defines a token from one list of features, so that what is detected and what is used agree.
+macro_rules! token {
+    ($(#[$doc:meta])* $name:ident: $($feature:tt),+) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub(crate) struct $name(());
+
+        impl $name {
+            pub(super) fn detect() -> Option<Self> {
+                has_all!($($feature),+).then_some(Self(()))
+            }
+
+            /// Runs `body`, which is compiled for these features if it is inlined.
+            #[inline(always)]
+            pub(crate) fn run<R>(self, body: impl FnOnce() -> R) -> R {
+                #[inline]
+                $(#[target_feature(enable = $feature)])+
+                fn with_features<R>(body: impl FnOnce() -> R) -> R {
+                    body()
+                }
+                // SAFETY: `self` exists, so `detect` found each of these features.
+                unsafe { with_features(body) }
+            }
+        }
+    };
+}
+
+token! {
+    /// Proof of AVX2 and BMI2: Haswell, Zen and later.
+    Avx2: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt"
+}
+
+token! {
+    /// Proof of all that [`Avx2`] proves, and of AVX-512 with its population
+    /// count: Ice Lake, Zen 4 and later.
+    Avx512: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt",
+        "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vpopcntdq"
+}
+
+impl Avx512 {
+    #[inline(always)]
+    pub(crate) fn avx2(self) -> Avx2 {
+        Avx2(())
+    }
+}
+
+/// Whether the CPU deposits bits in a cycle or so. Before Zen 3, AMD's take hundreds.
+#[inline(always)]
+pub(crate) fn has_fast_pdep() -> bool {
+    const UNKNOWN: u8 = 2;
+    static ANSWER: AtomicU8 = AtomicU8::new(UNKNOWN);
+
+    #[cold]
+    fn ask_cpu() -> bool {
+        const ZEN_3_FAMILY: u32 = 0x19;
+        let is_amd = matches!(&__cpuid(0).ebx.to_le_bytes(), b"Auth" | b"Hygo");
+        let signature = __cpuid(1).eax;
+        let is_fast = !is_amd || (signature >> 8 & 0xf) + (signature >> 20 & 0xff) >= ZEN_3_FAMILY;
+        ANSWER.store(is_fast.into(), Ordering::Relaxed);
+        is_fast
+    }
+
+    match ANSWER.load(Ordering::Relaxed) {
+        1 => true,
+        0 => false,
+        _ => ask_cpu(),
+    }
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    // SAFETY: SSE is enabled on this target, and a prefetch never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}

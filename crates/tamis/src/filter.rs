@@ -1,0 +1,239 @@
+//! What every filter can do.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::batch::{Hashes, SMALLEST_BATCH};
+use crate::cpu::Level;
+use crate::error::Error;
+use crate::format;
+use crate::key::{Key, KeyHasher};
+use crate::kind::Kind;
+
+/// Queries, figures and saving, for every kind of filter. Sealed.
+///
+/// `true` means "maybe" and `false` "certainly not". The `_many` calls give the
+/// same answers as the single ones, several times faster on large filters.
+///
+/// ```
+/// use tamis::{Builder, Filter};
+///
+/// let ids: Vec<u64> = (0..1000).collect();
+/// let filter = Builder::new().build(&ids)?;
+///
+/// let mut answers = vec![false; ids.len()];
+/// filter.contains_many(&ids, &mut answers);
+/// assert!(answers.iter().all(|&maybe| maybe));
+/// assert!(filter.fpr() < 0.004 && filter.bits_per_key() < 9.3);
+/// # Ok::<(), tamis::Error>(())
+/// ```
+pub trait Filter: Core {
+    /// Which family of filter this is.
+    fn kind(&self) -> Kind;
+
+    /// The seed and the key rules.
+    #[inline]
+    fn hasher(&self) -> &KeyHasher {
+        &self.common().hasher
+    }
+
+    /// How many distinct keys the filter holds.
+    ///
+    /// A Bloom filter estimates it, by reading all its bits. A prefix filter
+    /// counts every insert, repeats included.
+    fn key_count(&self) -> u64;
+
+    /// How many keys a Bloom or prefix filter was sized for. Other kinds have no such number.
+    fn capacity(&self) -> Option<u64> {
+        None
+    }
+
+    /// The chance that an absent key passes, at the current load.
+    ///
+    /// It includes keys that share a whole hash with a member. Filters built on
+    /// Bloom blocks work it out by reading all their bits.
+    fn fpr(&self) -> f64;
+
+    /// The length of the filter's file.
+    fn size_in_bytes(&self) -> u64 {
+        format::header_bytes(self.geometry().len()) as u64 + format::payload_bytes(self)
+    }
+
+    /// The size, header aside, over [`Self::key_count`]; 0 for an empty filter.
+    fn bits_per_key(&self) -> f64 {
+        match self.key_count() {
+            0 => 0.0,
+            keys => 8.0 * format::payload_bytes(self) as f64 / keys as f64,
+        }
+    }
+
+    /// Whether `key` may be in the filter.
+    ///
+    /// The key is hashed as the type it is: a filter of integers does not hold
+    /// `"42"`. To go by the filter's key type, use [`Self::contains_text`].
+    #[inline]
+    fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
+        self.contains_hash(self.hasher().hash(key))
+    }
+
+    /// [`Self::contains`] for each key.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+        assert_eq!(keys.len(), answers.len(), "one answer for each key");
+        if keys.len() < SMALLEST_BATCH {
+            return answers
+                .iter_mut()
+                .zip(keys)
+                .for_each(|(answer, key)| *answer = self.contains(key));
+        }
+        self.common()
+            .with_hashes(keys, |hashes| self.contains_batch(hashes, answers));
+    }
+
+    /// Whether the key with this hash may be in the filter.
+    ///
+    /// The hash is from [`Self::hasher`], or from a function of the caller's
+    /// whose 64 bits all look random. A weak one raises the rate.
+    fn contains_hash(&self, hash: u64) -> bool;
+
+    /// [`Self::contains_hash`] for each hash.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn contains_hash_many(&self, hashes: &[u64], answers: &mut [bool]) {
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        if hashes.len() < SMALLEST_BATCH {
+            return answers
+                .iter_mut()
+                .zip(hashes)
+                .for_each(|(answer, &hash)| *answer = self.contains_hash(hash));
+        }
+        self.contains_batch(Hashes::Given(hashes), answers);
+    }
+
+    /// Whether the key that `text` spells may be in the filter.
+    ///
+    /// # Errors
+    ///
+    /// As [`KeyHasher::hash_text`].
+    fn contains_text(&self, text: impl AsRef<[u8]>) -> Result<bool, Error> {
+        Ok(self.contains_hash(self.hasher().hash_text(text)?))
+    }
+
+    /// [`Self::contains_text`] for each text.
+    ///
+    /// # Errors
+    ///
+    /// As [`KeyHasher::hash_text`]; [`Error::key_index`] tells which text failed.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn contains_text_many<T: AsRef<[u8]>>(
+        &self,
+        texts: &[T],
+        answers: &mut [bool],
+    ) -> Result<(), Error> {
+        self.contains_hash_many(&self.hasher().hash_texts(texts)?, answers);
+        Ok(())
+    }
+
+    /// The filter's file, which [`AnyFilter::from_bytes`](crate::AnyFilter::from_bytes) loads.
+    fn to_bytes(&self) -> Vec<u8> {
+        let header = format::header_of(self).encode();
+        [alloc::vec![header.as_slice()], self.sections()]
+            .concat()
+            .concat()
+    }
+
+    /// Writes the filter's file, without making a copy of it.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
+    #[cfg(feature = "std")]
+    fn write_to(&self, mut writer: impl std::io::Write) -> Result<(), Error> {
+        writer.write_all(&format::header_of(self).encode())?;
+        for section in self.sections() {
+            writer.write_all(section)?;
+        }
+        Ok(writer.flush()?)
+    }
+
+    /// Writes the filter to a temporary file, syncs it, and renames it to `path`.
+    ///
+    /// # Errors
+    ///
+    /// If that fails. The old file is then whole, as it is if the process is killed.
+    #[cfg(feature = "std")]
+    fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
+        format::file::replace(path.as_ref(), |file| self.write_to(file))
+    }
+}
+
+/// The private side of [`Filter`], which also seals it.
+pub trait Core {
+    #[doc(hidden)]
+    fn common(&self) -> &Common;
+
+    /// The words of the header that belong to this kind.
+    #[doc(hidden)]
+    fn geometry(&self) -> Vec<u64>;
+
+    /// The payload, in parts that are each whole cache lines.
+    #[doc(hidden)]
+    fn sections(&self) -> Vec<&[u8]>;
+
+    /// `answers` is as long as `hashes`.
+    #[doc(hidden)]
+    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]);
+}
+
+/// What every filter carries besides its own structure.
+#[derive(Clone, Copy, Debug)]
+pub struct Common {
+    pub(crate) hasher: KeyHasher,
+    pub(crate) level: Level,
+}
+
+impl Common {
+    pub(crate) fn new(hasher: KeyHasher) -> Self {
+        Self {
+            hasher,
+            level: Level::detect(),
+        }
+    }
+
+    /// Calls `body` with the hashes of `keys`, which are made as they are needed.
+    pub(crate) fn with_hashes<K: Key, R>(
+        self,
+        keys: &[K],
+        body: impl FnOnce(Hashes<'_>) -> R,
+    ) -> R {
+        let fill = |first: usize, chunk: &mut [u64]| {
+            self.hasher
+                .hash_many_at(self.level, &keys[first..first + chunk.len()], chunk);
+        };
+        body(Hashes::Lazy {
+            count: keys.len(),
+            fill: &fill,
+        })
+    }
+}
+
+/// The `Debug` form of every filter: its figures, not its bytes.
+pub(crate) fn describe(
+    name: &str,
+    filter: &impl Filter,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    f.debug_struct(name)
+        .field("key_count", &filter.key_count())
+        .field("size_in_bytes", &filter.size_in_bytes())
+        .field("hasher", filter.hasher())
+        .finish_non_exhaustive()
+}

@@ -1,0 +1,57 @@
+//! Reading keys from text.
+
+use alloc::string::String;
+
+use crate::error::{Error, Result, error};
+
+/// The integer that `text` spells in decimal, sign-extended.
+#[inline]
+pub(super) fn parse_int(text: &[u8]) -> Result<u64> {
+    let digits = core::str::from_utf8(text.trim_ascii()).unwrap_or_default();
+    digits
+        .parse::<u64>()
+        .or_else(|_| digits.parse::<i64>().map(i64::cast_unsigned))
+        .map_err(|_| malformed(text, "an integer from -2^63 to 2^64 - 1"))
+}
+
+/// Calls `then` with the bytes that `text` spells in hexadecimal.
+#[inline]
+pub(super) fn with_hex_decoded<R>(text: &[u8], then: impl FnOnce(&[u8]) -> R) -> Result<R> {
+    let digits = text.trim_ascii();
+    let digits = digits
+        .strip_prefix(b"0x")
+        .or(digits.strip_prefix(b"0X"))
+        .unwrap_or(digits);
+    with_scratch(digits.len() / 2, |bytes| {
+        match const_hex::decode_to_slice(digits, bytes) {
+            Ok(()) if !bytes.is_empty() => Ok(then(bytes)),
+            _ => Err(malformed(text, "hexadecimal, two digits a byte")),
+        }
+    })
+}
+
+/// Calls `then` with `text`, its ASCII letters in lower case.
+pub(super) fn with_lower_case<R>(text: &[u8], then: impl FnOnce(&[u8]) -> R) -> R {
+    with_scratch(text.len(), |lower| {
+        lower.copy_from_slice(text);
+        lower.make_ascii_lowercase();
+        then(lower)
+    })
+}
+
+/// Lends `length` bytes, from the stack for keys of usual length.
+#[inline(always)]
+fn with_scratch<R>(length: usize, body: impl FnOnce(&mut [u8]) -> R) -> R {
+    match [0; 128].get_mut(..length) {
+        Some(scratch) => body(scratch),
+        None => body(&mut alloc::vec![0; length]),
+    }
+}
+
+#[cold]
+fn malformed(text: &[u8], expected: &str) -> Error {
+    const SHOWN: usize = 80;
+    let shown = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    let ellipsis = if text.len() > SHOWN { "..." } else { "" };
+    error!(MalformedKey, "{shown:?}{ellipsis} is not {expected}")
+}
