@@ -1,0 +1,51 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use tamis::{AnyFilter, BlockedBloomFilter, Filter, StreamBuilder};
+
+use crate::target::Target;
+use crate::{Outcome, filter_file};
+
+/// Unite Bloom filters that were built with the same options
+///
+/// Give each of them the --capacity of the whole. The result is the filter that one build of all
+/// the keys would give.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tamis build east.txt -o east.tamis --capacity 10M
+  tamis build west.txt -o west.tamis --capacity 10M
+  tamis merge east.tamis west.tamis -o all.tamis")]
+pub struct Args {
+    /// The filters to unite
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    /// Where to write the union; it may be one of the filters
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let target = Target::new(&args.output)?;
+    let _lock = target.lock_if_in_use()?;
+    let (first, others) = args.files.split_first().expect("clap requires one");
+    let mut union = load_bloom(first)?;
+    for other in others {
+        let context = || format!("cannot merge {} with {}", first.display(), other.display());
+        union.union(&load_bloom(other)?).with_context(context)?;
+    }
+    filter_file::save(StreamBuilder::resume(union.into())?, &target)?;
+    Ok(Outcome::Success)
+}
+
+fn load_bloom(path: &Path) -> Result<BlockedBloomFilter> {
+    match filter_file::load(path)? {
+        AnyFilter::Bloom(filter) => Ok(filter),
+        other => bail!(
+            "{} is a {} filter, and only Bloom filters merge; build one filter from all the lists",
+            path.display(),
+            other.kind()
+        ),
+    }
+}

@@ -1,0 +1,79 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anyhow::Result;
+
+/// Writes a line to standard error. Unlike `eprintln!`, it survives that being closed or full.
+pub fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+pub fn warn(message: impl Display) {
+    note(format_args!("tamis: warning: {message}"));
+}
+
+pub fn report(error: &anyhow::Error) {
+    note(format_args!("tamis: {error:#}"));
+}
+
+/// The reader of standard output has gone, as `head` does. That ends a command quietly.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output was closed")]
+pub struct ClosedPipe;
+
+impl ClosedPipe {
+    /// For a command whose exit status does not depend on anyone reading its output.
+    pub fn forgive(error: anyhow::Error) -> Result<()> {
+        error.downcast::<Self>().map(drop)
+    }
+}
+
+/// Writes and flushes results.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout
+        .write_all(bytes.as_ref())
+        .and_then(|()| stdout.flush())
+    {
+        Ok(()) => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
+        Err(error) => Err(anyhow::Error::new(error).context("cannot write to standard output")),
+    }
+}
+
+/// Prints rows of the input, a batch at a time.
+#[derive(Default)]
+pub struct RowPrinter {
+    pending: Vec<u8>,
+    last_header: Option<Vec<u8>>,
+}
+
+impl RowPrinter {
+    /// Adds a row unchanged. An input's last row gets the line end that it may lack.
+    pub fn push(&mut self, row: &[u8]) {
+        self.pending.extend_from_slice(row);
+        if !row.ends_with(b"\n") {
+            self.pending.push(b'\n');
+        }
+    }
+
+    /// Tables with one header join into one. Rows never stand under a header that is not theirs.
+    pub fn push_header(&mut self, header: &[u8]) {
+        let names = header.trim_ascii_end();
+        match &self.last_header {
+            Some(last) if last == names => return,
+            Some(_) => warn("the inputs have different headers, so the output has more than one"),
+            None => {}
+        }
+        self.last_header = Some(names.to_vec());
+        self.push(header);
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        print(&self.pending)?;
+        self.pending.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,128 @@
+//! Option values, as people type them.
+
+use std::error::Error;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+/// One of `names`, which help and completions then list.
+pub fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err: Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+/// A false-positive rate: `0.01`, `1e-6`, `1%`, `1/256` or `2^-16`.
+pub fn rate(text: &str) -> Result<f64, String> {
+    let number = |text: &str| {
+        let expected = "write a rate as 0.01, 1e-6, 1%, 1/256 or 2^-16";
+        text.trim().parse::<f64>().map_err(|_| expected.to_string())
+    };
+    let rate = if let Some(percent) = text.trim_end().strip_suffix('%') {
+        // Not a division, which can miss the value of the same rate written plainly by one bit.
+        number(&format!("{}e-2", percent.trim()))?
+    } else if let Some((above, below)) = text.split_once('/') {
+        number(above)? / number(below)?
+    } else if let Some((base, exponent)) = text.split_once('^') {
+        number(base)?.powf(number(exponent)?)
+    } else {
+        number(text)?
+    };
+    if rate > 0.0 && rate < 1.0 {
+        Ok(rate)
+    } else {
+        Err("a rate lies above 0 and below 1; one in a hundred is 0.01 or 1%".into())
+    }
+}
+
+/// A number of keys: `2500000`, `2_500_000`, `2.5e6` or `2.5M`.
+pub fn count(text: &str) -> Result<u64, String> {
+    // As a size, 2B would be two, where two billion is meant.
+    if !text.ends_with(['b', 'B'])
+        && let Ok(count) = parse_size::parse_size(text)
+    {
+        return Ok(count);
+    }
+    Err("write a count below 2^64 as 2500000, 2.5e6 or 2.5M (k, M and G are powers of 1000)".into())
+}
+
+/// An amount of memory: `512M` or `1.5GiB`, in powers of 1024.
+pub fn size(text: &str) -> Result<u64, String> {
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    size.map_err(|_| "write a size as 512M or 4G".into())
+}
+
+/// A seed, in decimal or after `0x` in hexadecimal.
+pub fn seed(text: &str) -> Result<u64, std::num::ParseIntError> {
+    text.strip_prefix("0x")
+        .map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
+}
+
+/// One ASCII character. A tab is hard to type, so `\t` and `tab` stand for it.
+pub fn delimiter(text: &str) -> Result<u8, String> {
+    match text.as_bytes() {
+        br"\t" | b"tab" | b"TAB" => Ok(b'\t'),
+        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+        _ => Err(r"a delimiter is one ASCII character other than a quote, or \t for a tab".into()),
+    }
+}
+
+/// The position of a field, counted from 1, as an index.
+pub fn field_index(text: &str) -> Result<usize, String> {
+    let index = text
+        .parse::<usize>()
+        .ok()
+        .and_then(|number| number.checked_sub(1));
+    index.ok_or_else(|| "fields are numbered from 1; for a name, use --column".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rates() {
+        for (text, expected) in [
+            ("0.01", 0.01),
+            ("1%", 0.01),
+            ("0.07 %", 0.0007),
+            ("1e-6", 1e-6),
+            ("1/256", 0.00390625),
+            ("2^-8", 0.00390625),
+        ] {
+            assert_eq!(rate(text), Ok(expected), "{text}");
+        }
+        for text in [
+            "0", "1", "5", "-0.1", "NaN", "inf", "100%", "1/0", "0/0", "0,01", "",
+        ] {
+            assert!(rate(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn counts() {
+        for text in ["2500000", "2_500_000", "2.5e6", "2.5M", "2500k"] {
+            assert_eq!(count(text), Ok(2_500_000), "{text}");
+        }
+        assert_eq!(count("18446744073709551615"), Ok(u64::MAX));
+        for text in [
+            "18446744073709551616",
+            "1e30",
+            "-1",
+            "2B",
+            "2,500",
+            "many",
+            "",
+        ] {
+            assert!(count(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn sizes_are_binary() {
+        for text in ["512M", "512m", "512MB", "512MiB", "0.5G"] {
+            assert_eq!(size(text), Ok(512 << 20), "{text}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A progress bar on standard error, if that is a terminal and the work turns out to be long.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+const DELAY: Duration = Duration::from_millis(500);
+const TICK: Duration = Duration::from_millis(100);
+
+/// The bar is erased when this is dropped.
+pub struct Progress {
+    bar: ProgressBar,
+    painter: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Progress {
+    pub fn hidden() -> Self {
+        Self {
+            bar: ProgressBar::hidden(),
+            painter: None,
+        }
+    }
+
+    /// Counts bytes, towards a total if there is one.
+    pub fn reading(total_bytes: Option<u64>) -> Self {
+        let template = match total_bytes {
+            Some(_) => "reading {wide_bar} {bytes} of {total_bytes}, {eta} left",
+            None => "reading {spinner} {bytes} in {elapsed}",
+        };
+        Self::start(template, total_bytes)
+    }
+
+    /// Work of unknown length.
+    pub fn working(activity: &str) -> Self {
+        Self::start(&format!("{activity} {{spinner}} {{elapsed}}"), None)
+    }
+
+    fn start(template: &str, total: Option<u64>) -> Self {
+        if !io::stderr().is_terminal() {
+            return Self::hidden();
+        }
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        let bar =
+            ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
+        let (stop, stopped) = mpsc::channel();
+        let painted = bar.clone();
+        let painter = thread::spawn(move || {
+            if stopped.recv_timeout(DELAY) == Err(RecvTimeoutError::Timeout) {
+                painted.set_draw_target(ProgressDrawTarget::stderr());
+                while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    painted.tick();
+                }
+            }
+        });
+        Self {
+            bar,
+            painter: Some((stop, painter)),
+        }
+    }
+
+    pub fn bar(&self) -> &ProgressBar {
+        &self.bar
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some((stop, painter)) = self.painter.take() {
+            drop(stop);
+            let _ = painter.join();
+        }
+        self.bar.finish_and_clear();
+    }
+}

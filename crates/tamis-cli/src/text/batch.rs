@@ -1,0 +1,96 @@
+//! A batch of rows, as positions in the text that was read.
+
+use std::ops::Range;
+
+/// Few enough that the text, the hashes and the answers of a batch stay in cache.
+const BATCH_ROWS: usize = 4096;
+
+/// One line or table row.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// The row as it was read, with its line end if it had one.
+    pub text: &'a [u8],
+    /// `None` if the line or cell is blank.
+    pub key: Option<&'a [u8]>,
+    /// Where the row starts, counted from 1.
+    pub line: u64,
+}
+
+struct Span {
+    text: Range<usize>,
+    key: Range<usize>,
+    line: u64,
+}
+
+/// The storage of a batch, reused from one to the next.
+#[derive(Default)]
+pub struct Rows {
+    spans: Vec<Span>,
+    copied_keys: Vec<u8>,
+}
+
+impl Rows {
+    pub fn clear(&mut self) {
+        self.spans.clear();
+        self.copied_keys.clear();
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.spans.len() >= BATCH_ROWS
+    }
+
+    /// Adds a row whose key lies within the text.
+    pub fn push(&mut self, text: Range<usize>, key: Range<usize>, line: u64) {
+        self.spans.push(Span { text, key, line });
+    }
+
+    /// Adds a row whose key differs from its text, as a quoted cell does.
+    pub fn push_copy(&mut self, text: Range<usize>, key: &[u8], line: u64) {
+        let start = self.copied_keys.len();
+        self.copied_keys.extend_from_slice(key);
+        self.push(text, start..self.copied_keys.len(), line);
+    }
+
+    /// The rows added by `push`.
+    pub fn with_keys_in<'a>(&'a self, text: &'a [u8]) -> Batch<'a> {
+        Batch {
+            spans: &self.spans,
+            text,
+            keys: text,
+        }
+    }
+
+    /// The rows added by `push_copy`.
+    pub fn with_copied_keys<'a>(&'a self, text: &'a [u8]) -> Batch<'a> {
+        Batch {
+            spans: &self.spans,
+            text,
+            keys: &self.copied_keys,
+        }
+    }
+}
+
+/// Consecutive rows of one input.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    spans: &'a [Span],
+    text: &'a [u8],
+    keys: &'a [u8],
+}
+
+impl<'a> Batch<'a> {
+    pub fn size_in_bytes(self) -> usize {
+        self.text.len()
+    }
+
+    pub fn rows(self) -> impl Iterator<Item = Row<'a>> {
+        self.spans.iter().map(move |span| {
+            let key = &self.keys[span.key.clone()];
+            Row {
+                text: &self.text[span.text.clone()],
+                key: (!key.trim_ascii_start().is_empty()).then_some(key),
+                line: span.line,
+            }
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! Numbers as people read them. Programs read `info --json`.
+
+pub use indicatif::{HumanBytes as Size, HumanCount as Count};
+
+/// `1 key`, `2,500 keys`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!(
+        "{} {noun}{}",
+        Count(count),
+        if count == 1 { "" } else { "s" }
+    )
+}
+
+/// Three significant digits: `0.391%`, or `9.54e-7` where a percentage would be mostly zeros.
+pub fn rate(rate: f64) -> String {
+    if rate == 0.0 {
+        return "0".into();
+    }
+    if rate < 1e-5 {
+        return format!("{rate:.2e}");
+    }
+    let percent = rate * 100.0;
+    let decimals = (2.0 - percent.log10().floor()) as usize;
+    format!("{percent:.decimals$}%")
+}
+
+/// A user's key, short and with no control characters, for a message.
+pub fn excerpt(key: &[u8]) -> String {
+    const SHOWN_BYTES: usize = 70;
+    let shown = String::from_utf8_lossy(&key[..key.len().min(SHOWN_BYTES)]);
+    format!(
+        "{shown:?}{}",
+        if key.len() > SHOWN_BYTES { "..." } else { "" }
+    )
+}

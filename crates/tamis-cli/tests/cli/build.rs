@@ -1,0 +1,172 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use crate::common::{KINDS, Scratch, assert_rate, keys};
+
+#[test]
+fn every_kind_finds_its_keys_and_passes_others_at_its_rate() {
+    let dir = Scratch::new();
+    dir.write("present", keys(0..50_000));
+    dir.write("absent", keys(50_000..450_000));
+    for kind in KINDS {
+        dir.run(&format!("build present -o f {kind}"))
+            .succeeds()
+            .prints("")
+            .says("bits a key")
+            .does_not_warn();
+        dir.run("check f present")
+            .succeeds()
+            .prints(&keys(0..50_000));
+        let rate = dir.info("f")["fpr"].as_f64().unwrap();
+        assert!(rate < 1.05 / 256.0, "{kind}: {rate}");
+        assert_rate(dir.run("check -c f absent").count(), 400_000, rate);
+    }
+}
+
+#[test]
+fn tiny_sets_build_and_the_empty_one_matches_nothing() {
+    let dir = Scratch::new();
+    for kind in KINDS {
+        dir.run(&format!("build -o f {kind}"))
+            .succeeds()
+            .says("no keys");
+        dir.pipe(keys(0..5000), "check f").exits(1).prints("");
+        for count in [1, 2] {
+            dir.pipe(keys(0..count), &format!("build -o f {kind}"))
+                .succeeds();
+            dir.pipe(keys(0..count), "verify f").succeeds();
+        }
+    }
+}
+
+#[test]
+fn repeats_do_not_enlarge_a_static_filter() {
+    let dir = Scratch::new();
+    let once = keys(0..1000);
+    for kind in ["--kind fuse", "--kind line"] {
+        assert!(
+            dir.built(once.repeat(300), kind) == dir.built(&once, kind),
+            "{kind}"
+        );
+        assert_eq!(dir.info("built.tamis")["keys"], 1000);
+    }
+}
+
+#[test]
+fn fuse_builds_at_the_sizes_where_the_published_sizing_fails() {
+    let dir = Scratch::new();
+    for count in [3551, 11_480, 11_500, 11_521, 37_454] {
+        dir.write("list", keys(0..count));
+        for seed in 0..3 {
+            dir.run(&format!("build list -o f --kind fuse --seed {seed}"))
+                .succeeds();
+            dir.run("verify f list").succeeds();
+        }
+    }
+}
+
+#[test]
+fn auto_picks_line_and_with_a_capacity_bloom() {
+    let dir = Scratch::new();
+    for (options, kind) in [
+        ("", "line"),
+        ("--kind auto", "line"),
+        ("--capacity 1k", "bloom"),
+    ] {
+        dir.built(keys(0..100), options);
+        assert_eq!(dir.info("built.tamis")["kind"], kind);
+    }
+}
+
+#[test]
+fn the_bytes_depend_on_the_seed_and_not_on_threads_or_order() {
+    let dir = Scratch::new();
+    let list = keys(0..20_000);
+    let reversed: String = list.lines().rev().flat_map(|line| [line, "\n"]).collect();
+    let bytes = dir.built(&list, "--threads 1");
+    assert!(bytes == dir.built(reversed, "--threads 3 --memory 64M"));
+    assert!(bytes != dir.built(&list, "--seed 255"));
+    assert!(dir.built(&list, "--seed 0xff") == dir.built(&list, "--seed 255"));
+}
+
+#[test]
+fn rates_may_be_written_in_several_ways() {
+    let dir = Scratch::new();
+    let build = |rate| dir.built(keys(0..1000), &format!("--kind bloom --fpr {rate}"));
+    assert!(build("1%") == build("0.01"));
+    assert!(build("1/256") == build("2^-8"));
+    assert!(build("1%") != build("1/256"));
+}
+
+#[test]
+fn bad_options_fail_before_any_input_is_read() {
+    let dir = Scratch::new();
+    fs::create_dir(dir.path("folder")).unwrap();
+    for (options, message) in [
+        ("", "--output"),
+        ("-o f --fpr 0", "above 0 and below 1"),
+        ("-o f --fpr 1", "above 0 and below 1"),
+        ("-o f --fpr 5", "above 0 and below 1"),
+        ("-o f --fpr NaN", "above 0 and below 1"),
+        ("-o f --fpr 1% --bits-per-key 9", "cannot be used with"),
+        ("-o f --bits-per-key NaN", "bits"),
+        ("-o f --capacity 1e18", "capacity"),
+        ("-o f --capacity 18446744073709551615", "capacity"),
+        ("-o f --capacity 1e18 --kind prefix", "capacity"),
+        ("-o f --kind prefix --fpr 1e-6", "bloom"),
+        ("-o f --kind cuckoo", "possible values"),
+        ("-o f --threads 0", "--threads"),
+        ("-o f --memory 512", "at least 32 MiB"),
+        ("-o f --field 0", "numbered from 1"),
+        ("-o f --delimiter ,", "--field"),
+        ("-o f --field 1 --delimiter ::", "one ASCII character"),
+        ("-o absent/f", "cannot write absent/f"),
+        ("-o folder", "is a directory"),
+        ("-o absent/", "names a directory"),
+        ("-o /dev/null", "not a regular file"),
+        ("-o -", "name a file"),
+        ("-o f - absent.txt", "absent.txt: No such file"),
+        ("-o f - folder", "folder: is a directory"),
+    ] {
+        dir.start(&format!("build {options}")).ends().fails(message);
+        assert_eq!(dir.names(), ["folder"]);
+    }
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let dir = Scratch::new();
+    dir.write("list", "a\n");
+    symlink("list", dir.path("link")).unwrap();
+    for command in [
+        "build list -o list",
+        "build list -o ./link",
+        "build -o list < list",
+    ] {
+        dir.shell(&format!("tamis {command}"))
+            .fails("both an input and the output");
+        assert_eq!(dir.read("list"), b"a\n");
+    }
+}
+
+#[test]
+fn a_link_as_output_stays_a_link() {
+    let dir = Scratch::new();
+    dir.pipe("old\n", "build -o real").succeeds();
+    symlink("real", dir.path("link")).unwrap();
+    dir.pipe("new\n", "build -o link").succeeds();
+    assert!(dir.path("link").is_symlink());
+    dir.pipe("new\n", "verify real").succeeds();
+}
+
+#[test]
+#[ignore = "writes 2.4 GB"]
+fn a_filter_past_two_gibibytes_saves_and_loads() {
+    let dir = Scratch::new();
+    dir.pipe(keys(0..1_000_000), "build -o f --capacity 1.5G --memory 8G")
+        .succeeds();
+    let bytes = dir.read("f");
+    assert!(bytes.len() > 1 << 31);
+    assert!(bytes[1 << 31..].iter().filter(|&&byte| byte != 0).count() > 100_000);
+    dir.pipe(keys(0..1_000_000), "verify f").succeeds();
+}

@@ -1,0 +1,156 @@
+//! Lists as people save them.
+
+use crate::common::{Scratch, keys};
+
+fn utf16(text: &str, bytes_of: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(bytes_of)
+        .collect()
+}
+
+#[test]
+fn untidy_lists_have_the_keys_of_the_clean_one() {
+    let dir = Scratch::new();
+    let clean = "alpha\nżółć\ngamma\n";
+    let expected = dir.built(clean, "");
+    for untidy in [
+        "\u{feff}alpha\nżółć\ngamma\n".into(),
+        "\u{feff}alpha\r\n\u{feff}żółć\r\ngamma\r\n".into(),
+        "alpha\r\nżółć\ngamma\r".into(),
+        "\n\nalpha\n \t\nżółć\n\r\ngamma".into(),
+        utf16(clean, u16::to_le_bytes),
+        utf16("alpha\r\nżółć\r\ngamma", u16::to_be_bytes),
+    ] {
+        assert!(dir.built(&untidy, "") == expected, "{untidy:?}");
+    }
+    dir.pipe("alpha\rbeta\r", "build -o f")
+        .fails("carriage return");
+}
+
+#[test]
+fn bytes_that_are_not_utf8_are_compared_exactly() {
+    let dir = Scratch::new();
+    dir.built(b"caf\xe9\n\xff\n", "--fpr 1e-9");
+    dir.pipe(
+        b"\xff\ncaf\xe8\ncaf\xe9\ncaf\xc3\xa9\n",
+        "check -c built.tamis",
+    )
+    .prints("2\n");
+}
+
+#[test]
+fn long_lines_are_kept_up_to_the_limit() {
+    let dir = Scratch::new();
+    for length in [70_000, 16 << 20] {
+        let list = format!("first\n{}\r\n{}", "x".repeat(length), keys(0..100));
+        dir.built(&list, "");
+        assert!(dir.pipe(&list, "check built.tamis").stdout == list);
+    }
+    let list = format!("first\n{}\n", "x".repeat((16 << 20) + 1));
+    dir.pipe(list, "build -o f")
+        .fails("line 2: longer than the limit of 16 MiB");
+    dir.shell("yes | tr -d '\\n' | tamis build -o f")
+        .fails("line 1: longer than the limit");
+}
+
+#[test]
+fn binary_files_are_named_and_refused() {
+    let dir = Scratch::new();
+    dir.write("list", keys(0..3));
+    dir.shell("gzip -c list > list.gz; tamis build list.gz -o f")
+        .fails("list.gz: this is gzip data");
+    dir.pipe(b"PK\x03\x04\x14\x00", "build -o f")
+        .fails("workbook");
+    dir.pipe(b"a\0\n\0b\0\n\0", "build -o f").fails("NUL bytes");
+    assert_eq!(dir.names(), ["list", "list.gz"]);
+}
+
+#[test]
+fn spaces_count_unless_trimmed() {
+    let dir = Scratch::new();
+    dir.pipe("a\nb \n c\n", "build -o f --fpr 1e-9")
+        .says("2 keys with spaces")
+        .says("line 2: \"b \"");
+    dir.pipe("a \nb \nb\n", "check f")
+        .prints("b \n")
+        .says("--trim");
+    dir.pipe("a\nb \n", "build -o f --fpr 1e-9 --trim")
+        .does_not_warn();
+    dir.pipe(" a\t\nb\nc\n", "check f")
+        .prints(" a\t\nb\n")
+        .does_not_warn();
+}
+
+#[test]
+fn case_is_ignored_for_ascii_letters_only() {
+    let dir = Scratch::new();
+    dir.pipe("Abc\n日本\n", "build -o f --fpr 1e-9 --ignore-case")
+        .does_not_warn();
+    dir.pipe("aBC\nabd\n", "check f").prints("aBC\n");
+    dir.pipe("Émile\n", "build -o f --fpr 1e-9 --ignore-case")
+        .says("letters beyond A to Z");
+    dir.pipe("ÉMILE\némile\n", "check f").prints("ÉMILE\n");
+}
+
+#[test]
+fn hex_with_a_count_is_found_in_either_case() {
+    let dir = Scratch::new();
+    dir.built(
+        "00AB5F:3\r\nC0FFEE:12\r\n",
+        "--keys hex --field 1 --delimiter : --fpr 1e-9",
+    );
+    dir.pipe("c0ffee\nc0ffef\n00ab5f\n", "check built.tamis")
+        .prints("c0ffee\n00ab5f\n");
+    dir.pipe("c0ffee\nC0FFEE:12\n", "check built.tamis")
+        .fails("line 2")
+        .says("--field");
+}
+
+#[test]
+fn integers_are_compared_by_value() {
+    let dir = Scratch::new();
+    dir.built(
+        "7\n-9223372036854775808\n18446744073709551614\n",
+        "--keys int --fpr 1e-9",
+    );
+    dir.pipe("007\n8\n-9223372036854775808\n", "check built.tamis")
+        .prints("007\n-9223372036854775808\n");
+    dir.pipe("1\n18446744073709551616\n", "check built.tamis")
+        .fails("standard input: line 2");
+}
+
+#[test]
+fn a_malformed_key_is_an_error_with_file_and_line() {
+    let dir = Scratch::new();
+    dir.write("headed", "id\n1\n");
+    dir.run("build headed -o f --keys int")
+        .fails("headed: line 1")
+        .says("--column");
+    dir.run("build headed -o f --keys hex")
+        .fails("headed: line 1")
+        .says("--column");
+    dir.write("late", format!("{}\n1.23E+11\n", "1\n".repeat(100_000)));
+    dir.run("build late -o f --keys int")
+        .fails("late: line 100002")
+        .says("spreadsheet");
+    assert_eq!(dir.names(), ["headed", "late"]);
+}
+
+#[test]
+fn fields_are_cut_at_the_delimiter() {
+    let dir = Scratch::new();
+    let expected = dir.built("a\nb\n", "");
+    for options in [
+        "--field 2",
+        r"--field 2 --delimiter \t",
+        "--field 2 --delimiter tab",
+    ] {
+        assert!(dir.built("1\ta\r\n\n2\tb\tx\n3\t\n", options) == expected);
+    }
+    dir.pipe("1,a\n2\n", "build -o f --field 2 --delimiter ,")
+        .fails("line 2: no field 2");
+    dir.pipe("1,\"a\"\n", "build -o f --field 2 --delimiter ,")
+        .succeeds()
+        .says("--column reads CSV");
+}

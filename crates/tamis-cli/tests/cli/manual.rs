@@ -1,0 +1,36 @@
+//! Help and completions.
+
+use crate::common::Scratch;
+
+const COMMANDS: [&str; 9] = [
+    "build",
+    "check",
+    "add",
+    "merge",
+    "dedup",
+    "info",
+    "verify",
+    "compare",
+    "completions",
+];
+
+#[test]
+fn every_command_has_help_with_examples() {
+    let dir = Scratch::new();
+    dir.run("").fails("Usage");
+    for command in COMMANDS {
+        let help = dir.run(&format!("{command} --help")).succeeds().stdout;
+        assert!(
+            help.split_once("Examples:")
+                .unwrap()
+                .1
+                .contains(&format!("tamis {command}"))
+        );
+    }
+}
+
+#[test]
+fn completions_know_the_options_and_their_values() {
+    let script = Scratch::new().run("completions bash").succeeds().stdout;
+    assert!(script.contains("--no-verify") && script.contains("auto bloom prefix"));
+}

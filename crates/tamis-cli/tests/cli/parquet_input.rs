@@ -1,0 +1,107 @@
+//! `--column`, on Parquet files.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
+
+use crate::common::Scratch;
+
+/// Writes a table of one optional column, with a null and then `values` in each of two row groups.
+fn write<T: DataType>(dir: &Scratch, name: &str, field: &str, values: &[T::T]) {
+    let schema = parse_message_type(&format!("message m {{ optional {field}; }}")).unwrap();
+    let file = File::create(dir.path(name)).unwrap();
+    let mut writer = SerializedFileWriter::new(file, Arc::new(schema), Arc::default()).unwrap();
+    let levels = [vec![0], vec![1; values.len()]].concat();
+    for _ in 0..2 {
+        let mut group = writer.next_row_group().unwrap();
+        let mut column = group.next_column().unwrap().unwrap();
+        column
+            .typed::<T>()
+            .write_batch(values, Some(&levels), None)
+            .unwrap();
+        column.close().unwrap();
+        group.close().unwrap();
+    }
+    writer.close().unwrap();
+}
+
+fn with_tables() -> Scratch {
+    let dir = Scratch::new();
+    write::<Int64Type>(&dir, "ints", "int64 key", &[-1, 42]);
+    write::<ByteArrayType>(
+        &dir,
+        "strings",
+        "binary Key (STRING)",
+        &["42".into(), "C0FFEE".into()],
+    );
+    write::<ByteArrayType>(
+        &dir,
+        "digests",
+        "binary key",
+        &[vec![0xc0, 0xff, 0xee], vec![b'\n']].map(ByteArray::from),
+    );
+    write::<DoubleType>(&dir, "floats", "double key", &[1.5]);
+    dir
+}
+
+#[test]
+fn the_column_gives_the_key_type() {
+    let dir = with_tables();
+    for (table, list, key_type) in [
+        ("ints", "-1\n42\n", "int"),
+        ("strings", "42\nC0FFEE\n", "text"),
+        ("digests", "c0ffee\n0a\n", "hex"),
+    ] {
+        assert!(
+            dir.built("", &format!("{table} --column key"))
+                == dir.built(list, &format!("--keys {key_type}"))
+        );
+        dir.run(&format!("check built.tamis {table} --column key"))
+            .succeeds()
+            .prints(&list.repeat(2));
+        dir.run(&format!("verify built.tamis {table} --column key"))
+            .succeeds()
+            .says("4 keys");
+        dir.run(&format!("dedup {table} --column key"))
+            .succeeds()
+            .prints(list);
+    }
+}
+
+#[test]
+fn strings_follow_the_rules_of_the_filter() {
+    let dir = with_tables();
+    dir.run("build digests --column key -o hex --fpr 1e-9")
+        .succeeds();
+    dir.run("check hex strings --column key")
+        .prints("C0FFEE\nC0FFEE\n");
+    dir.pipe("c0ffee\n", "build -o folded --ignore-case --capacity 9")
+        .succeeds();
+    dir.run("check -c folded strings --column key")
+        .prints("2\n");
+    dir.run("add folded strings --column key").succeeds();
+    dir.pipe("42\n", "verify folded").succeeds();
+}
+
+#[test]
+fn a_mismatch_is_an_error_and_never_a_miss() {
+    let dir = with_tables();
+    dir.pipe("42\n", "build -o text").succeeds();
+    dir.run("check text ints --column key")
+        .fails("ints: the column holds integers")
+        .says("--keys int");
+    dir.run("build ints strings --column key -o f")
+        .fails("strings: value 2");
+    dir.run("build floats --column key -o f")
+        .fails("floats: column \"key\" is of type");
+    dir.run("build ints --column id -o f")
+        .fails("the columns are \"key\"");
+    dir.run("build ints -o f").fails("--column");
+    dir.pipe(dir.read("ints"), "build --column key -o f")
+        .fails("not a pipe");
+    dir.write("cut", &dir.read("ints")[..60]);
+    dir.run("build cut --column key -o f").fails("cut: ");
+}

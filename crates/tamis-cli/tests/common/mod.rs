@@ -1,0 +1,261 @@
+//! Runs the `tamis` binary in a scratch directory.
+
+#![allow(dead_code, reason = "each test binary uses a part")]
+
+use std::fmt::Write as _;
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, Command, Output, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const TAMIS: &str = env!("CARGO_BIN_EXE_tamis");
+
+/// The options that build each kind of filter.
+pub const KINDS: [&str; 5] = [
+    "--kind bloom",
+    "--kind prefix",
+    "--kind growing",
+    "--kind fuse",
+    "--kind line",
+];
+
+/// The lines `key-N` for each N of `range`.
+pub fn keys(range: Range<u64>) -> String {
+    range.fold(String::new(), |mut text, number| {
+        writeln!(text, "key-{number}").unwrap();
+        text
+    })
+}
+
+/// Asserts that `hits` of `trials` is within five standard errors of `rate`.
+#[track_caller]
+pub fn assert_rate(hits: u64, trials: u64, rate: f64) {
+    let expected = rate * trials as f64;
+    assert!(
+        (hits as f64 - expected).abs() <= 5.0 * expected.sqrt(),
+        "{hits} hits, {expected} expected"
+    );
+}
+
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// The names in the directory, lock files aside.
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut names: Vec<_> = names.filter(|name| !name.ends_with(".lock")).collect();
+        names.sort();
+        names
+    }
+
+    /// `program` in this directory, which is also its `TMPDIR`, with all three streams piped.
+    pub fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.0.path())
+            .env("TMPDIR", self.0.path());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    /// `tamis` with `arguments`, which are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = self.program(TAMIS);
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
+        self.pipe("", arguments)
+    }
+
+    /// Runs `tamis` with `input` as its standard input.
+    pub fn pipe(&self, input: impl AsRef<[u8]>, arguments: &str) -> Run {
+        Run::of(&mut self.command(arguments), input.as_ref())
+    }
+
+    /// Runs a shell script in which `tamis` is on the path.
+    pub fn shell(&self, script: &str) -> Run {
+        let directory = std::path::Path::new(TAMIS).parent().unwrap().display();
+        let path = format!("{directory}:{}", std::env::var("PATH").unwrap());
+        Run::of(
+            self.program("sh").args(["-c", script]).env("PATH", path),
+            b"",
+        )
+    }
+
+    /// Starts `tamis` and leaves its standard input open.
+    pub fn start(&self, arguments: &str) -> Running {
+        let mut child = self.command(arguments).spawn().unwrap();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || {
+            stdout
+                .lines()
+                .try_for_each(|line| sender.send(line.unwrap()))
+        });
+        Running {
+            stdin: child.stdin.take().unwrap(),
+            child,
+            lines,
+        }
+    }
+
+    /// The bytes of the filter that `options` build from `input`.
+    #[track_caller]
+    pub fn built(&self, input: impl AsRef<[u8]>, options: &str) -> Vec<u8> {
+        self.pipe(input, &format!("build -o built.tamis {options}"))
+            .succeeds();
+        self.read("built.tamis")
+    }
+
+    #[track_caller]
+    pub fn info(&self, name: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("info --json {name}")).succeeds().stdout).unwrap()
+    }
+}
+
+pub struct Running {
+    pub child: Child,
+    stdin: ChildStdin,
+    lines: Receiver<String>,
+}
+
+impl Running {
+    /// Only turns a hang into a failure.
+    const PATIENCE: Duration = Duration::from_secs(120);
+
+    pub fn send(&mut self, text: &str) {
+        self.stdin.write_all(text.as_bytes()).unwrap();
+    }
+
+    pub fn next_line(&self) -> String {
+        self.lines
+            .recv_timeout(Self::PATIENCE)
+            .expect("a line of output")
+    }
+
+    pub fn signal(&self, name: &str) {
+        let script = format!("kill -{name} {}", self.child.id());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &script])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// Waits for it to end by itself, with its standard input still open.
+    pub fn ends(self) -> Run {
+        let closed = self.lines.recv_timeout(Self::PATIENCE);
+        assert_eq!(closed, Err(mpsc::RecvTimeoutError::Disconnected));
+        self.child.wait_with_output().unwrap().into()
+    }
+
+    pub fn close(self) -> Run {
+        drop(self.stdin);
+        self.child.wait_with_output().unwrap().into()
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    /// `None` if a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let mut child = command.spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        thread::scope(|scope| {
+            // A command that fails may stop reading.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap().into()
+        })
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn fails(self, message: &str) -> Self {
+        self.exits(2).says(message)
+    }
+
+    #[track_caller]
+    pub fn prints(self, stdout: &str) -> Self {
+        assert_eq!(self.stdout, stdout, "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, message: &str) -> Self {
+        assert!(
+            self.stderr.contains(message),
+            "no {message:?} in {:?}",
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn does_not_warn(self) -> Self {
+        assert!(!self.stderr.contains("warning"), "{}", self.stderr);
+        self
+    }
+
+    /// What `check -c` printed.
+    #[track_caller]
+    pub fn count(&self) -> u64 {
+        self.stdout.trim().parse().expect(&self.stderr)
+    }
+}
