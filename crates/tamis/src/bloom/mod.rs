@@ -314,15 +314,11 @@ impl Insert for BlockedBloomFilter {
             return Ok(());
         };
         let margin = (5.0 * self.sizing.shape.estimate_error(capacity)).max(0.02 * capacity as f64);
-        let (keys, fpr) = (
-            self.key_count(),
-            self.sizing.shape.fpr_of(self.storage.as_slice()),
-        );
-        // A filter with nearly every bit set has too wide a margin, and passes everything.
-        let saturated = fpr == 1.0 && keys > capacity;
-        if keys as f64 <= capacity as f64 + margin && !saturated {
+        let keys = self.key_count();
+        if keys as f64 <= capacity as f64 + margin {
             return Ok(());
         }
+        let fpr = self.fpr();
         Err(error!(
             Overfull,
             "the filter is overfull: {} {keys} distinct keys against a capacity of {capacity} give a false-positive rate of {}, not {}",

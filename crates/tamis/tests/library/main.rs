@@ -1,5 +1,13 @@
 //! The library as its users see it. One binary, because linking is most of a test's cost.
 
 mod bloom;
+mod builder;
 mod every_kind;
+mod files;
+mod fuse;
+mod growing;
+mod keys;
+mod line;
+mod prefix;
+mod scale;
 mod support;
