@@ -1,0 +1,56 @@
+//! The fuse filter of `sux`, in its fastest form for queries: unsharded, with 64-bit signatures.
+
+use std::{borrow::Borrow, ffi::CStr, sync::Once};
+
+use dsi_progress_logger::no_logs;
+use sux::dict::VFilter;
+use sux::func::{VBuilder, shard_edge::Fuse3NoShards};
+use sux::utils::{FromCloneableIntoIterator, ToSig};
+
+use crate::abi::Call;
+use crate::{Peer, answer_each, hash};
+
+pub struct Fuse(VFilter<Key, Box<[u8]>, [u64; 1], Fuse3NoShards>);
+
+/// A key with a cheaper hash than the XXH3 that sux applies to integers.
+#[derive(Clone, Copy, Debug)]
+struct Key(u64);
+
+impl ToSig<[u64; 1]> for Key {
+    #[inline]
+    fn to_sig(key: impl Borrow<Self>, seed: u64) -> [u64; 1] {
+        [hash(key.borrow().0 ^ seed)]
+    }
+}
+
+impl Peer for Fuse {
+    const NAME: &CStr = c"sux";
+    const FAMILY: &CStr = c"fuse";
+    const BUILDS: &[Call] = &[Call::Batch];
+    const QUERIES: &[Call] = &[Call::Single];
+
+    fn build(_: Call, keys: &[u64]) -> Self {
+        // Parts of its build use this library's global pool, whatever `max_num_threads` says.
+        static ONE_THREAD: Once = Once::new();
+        ONE_THREAD.call_once(|| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+            pool.build_global().expect("no other peer uses rayon");
+        });
+
+        let builder = VBuilder::default()
+            .expected_num_keys(keys.len())
+            .max_num_threads(1);
+        let keys = FromCloneableIntoIterator::new(keys.iter().copied().map(Key));
+        let filter =
+            <VFilter<Key, Box<[u8]>, _, _>>::try_new_with_builder(keys, builder, no_logs![]);
+        Self(filter.expect("sux builds from distinct keys"))
+    }
+
+    fn query(&self, _: Call, keys: &[u64], answers: &mut [bool]) {
+        answer_each(keys, answers, |key| self.0.contains(Key(key)));
+    }
+
+    fn size_in_bytes(&self) -> usize {
+        mem_dbg::MemSize::mem_size(&self.0, mem_dbg::SizeFlags::default())
+    }
+}

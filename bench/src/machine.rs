@@ -1,0 +1,39 @@
+//! Names the machine, as far as Linux tells.
+
+use std::{env, fs, process::Command, thread};
+
+use anyhow::Result;
+
+/// A Markdown list.
+pub fn describe() -> Result<String> {
+    let cpuinfo = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let cpu = |field: &str| {
+        let mut fields = cpuinfo.lines().filter_map(|line| line.split_once(':'));
+        let found = fields.find(|(name, _)| name.trim() == field);
+        found.map_or("unknown", |(_, value)| value.trim())
+    };
+    let huge_pages = fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
+    let huge_pages = huge_pages.unwrap_or_default();
+    let rustc = Command::new("rustc").arg("--version").output()?.stdout;
+
+    let mut lines = vec![
+        format!(
+            "CPU: {} (family {}, model {}), {} threads",
+            cpu("model name"),
+            cpu("cpu family"),
+            cpu("model"),
+            thread::available_parallelism()?,
+        ),
+        format!("SIMD levels: {}", crate::ours::simd_levels().join(", ")),
+        format!(
+            "Transparent huge pages: {}",
+            huge_pages.split(['[', ']']).nth(1).unwrap_or("none")
+        ),
+        format!("Compiler: {}", String::from_utf8_lossy(&rustc).trim()),
+    ];
+    // Each of these changes what is measured, so a result must show it.
+    for name in ["RUSTFLAGS", "TAMIS_SIMD", "GLIBC_TUNABLES"] {
+        lines.extend(env::var(name).map(|value| format!("`{name}={value}`")));
+    }
+    Ok(lines.iter().map(|line| format!("- {line}\n")).collect())
+}
