@@ -5,6 +5,7 @@
 //! the key's fingerprint. Slots are numbered in 32 bits, so it stops at 2^31 keys.
 
 mod build;
+mod peel;
 mod shape;
 mod slot;
 
