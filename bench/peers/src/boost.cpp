@@ -1,5 +1,6 @@
 // Boost.Bloom's fastest filter behind C functions. The loops are here so that its calls are inlined.
 
+#include <algorithm>
 #include <boost/bloom.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -9,12 +10,21 @@ using Filter = boost::bloom::filter<std::uint64_t, 1, boost::bloom::fast_multibl
 
 extern "C" {
 
-Filter* boost_build(bool bulk, const std::uint64_t* keys, std::size_t count, double fpr) noexcept {
-    Filter filter(count, fpr);
+Filter* boost_build(bool bulk, const std::uint64_t* keys, std::size_t count, std::size_t bytes) noexcept {
+    // Given a rate instead, it would spend 0.3 ms finding the size: longer than 100k inserts take.
+    Filter filter(8 * bytes);
     if (bulk) {
         filter.insert(keys, keys + count);
     } else {
-        for (std::size_t i = 0; i < count; ++i) filter.insert(keys[i]);
+        // Keys are read in groups for the reason given at `insert_each` in lib.rs.
+        std::size_t i = 0;
+        for (; i + 8 <= count; i += 8) {
+            std::uint64_t group[8];
+            std::copy_n(keys + i, 8, group);
+#pragma GCC unroll 8
+            for (std::uint64_t key : group) filter.insert(key);
+        }
+        for (; i < count; ++i) filter.insert(keys[i]);
     }
     return new Filter(std::move(filter));
 }

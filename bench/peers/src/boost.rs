@@ -5,10 +5,10 @@
 use std::ffi::{CStr, c_void};
 
 use crate::abi::Call;
-use crate::{FPR, Peer};
+use crate::{Peer, split_block_bytes};
 
 unsafe extern "C" {
-    fn boost_build(bulk: bool, keys: *const u64, count: usize, fpr: f64) -> *mut c_void;
+    fn boost_build(bulk: bool, keys: *const u64, count: usize, bytes: usize) -> *mut c_void;
     fn boost_query(
         filter: *const c_void,
         bulk: bool,
@@ -33,8 +33,9 @@ impl Peer for Boost {
     const QUERIES: &[Call] = &[Call::Single, Call::Batch];
 
     fn build(call: Call, keys: &[u64]) -> Self {
+        let bytes = split_block_bytes(keys.len());
         // SAFETY: the driver reads `keys.len()` keys and keeps no pointer to them.
-        Self(unsafe { boost_build(call == Call::Batch, keys.as_ptr(), keys.len(), FPR) })
+        Self(unsafe { boost_build(call == Call::Batch, keys.as_ptr(), keys.len(), bytes) })
     }
 
     fn query(&self, call: Call, keys: &[u64], answers: &mut [bool]) {

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use crate::abi::Call;
-use crate::{FPR, Peer, answer_each, hash, split_block_bytes};
+use crate::{FPR, Peer, answer_each, hash, insert_each, split_block_bytes};
 
 impl Peer for sbbf_rs_safe::Filter {
     const NAME: &CStr = c"sbbf-rs-safe";
@@ -14,9 +14,7 @@ impl Peer for sbbf_rs_safe::Filter {
     fn build(_: Call, keys: &[u64]) -> Self {
         // It takes whole bits a key, so the size goes in as a count of 8-bit keys.
         let mut filter = Self::new(8, split_block_bytes(keys.len()));
-        for &key in keys {
-            filter.insert_hash(hash(key));
-        }
+        insert_each(keys, |hash| filter.insert_hash(hash));
         filter
     }
 
@@ -37,9 +35,7 @@ impl Peer for fastbloom::BloomFilter {
 
     fn build(_: Call, keys: &[u64]) -> Self {
         let mut filter = Self::with_false_pos(FPR).expected_items(keys.len());
-        for &key in keys {
-            filter.insert_hash(hash(key));
-        }
+        insert_each(keys, |hash| filter.insert_hash(hash));
         filter
     }
 
@@ -60,11 +56,10 @@ impl Peer for qfilter::Filter {
 
     fn build(_: Call, keys: &[u64]) -> Self {
         let mut filter = Self::new(keys.len() as u64, FPR).expect("qfilter takes this size");
-        for &key in keys {
-            filter
-                .insert_fingerprint(true, hash(key))
-                .expect("qfilter has room for its capacity");
-        }
+        insert_each(keys, |hash| {
+            let inserted = filter.insert_fingerprint(true, hash);
+            inserted.expect("qfilter has room for its capacity")
+        });
         filter
     }
 

@@ -55,6 +55,21 @@ fn hash(key: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// Hashes in groups. In a plain loop, Zen 4 may hold each key's load until the address of the last
+/// insert is known, which makes a filter in the cache three times slower.
+#[inline]
+fn insert_each<R>(keys: &[u64], mut insert_hash: impl FnMut(u64) -> R) {
+    let (groups, rest) = keys.as_chunks::<8>();
+    for group in groups {
+        for hash in group.map(hash) {
+            insert_hash(hash);
+        }
+    }
+    for &key in rest {
+        insert_hash(hash(key));
+    }
+}
+
 #[inline]
 fn answer_each(keys: &[u64], answers: &mut [bool], contains: impl Fn(u64) -> bool) {
     for (&key, answer) in keys.iter().zip(answers) {

@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use parquet::bloom_filter::Sbbf;
 
 use crate::abi::Call;
-use crate::{Peer, hash, split_block_bytes};
+use crate::{Peer, hash, insert_each, split_block_bytes};
 
 /// Hashes handed over at a time: enough to hide the allocation that each call makes, and few
 /// enough to stay in the L1 cache.
@@ -21,9 +21,7 @@ impl Peer for Sbbf {
     fn build(_: Call, keys: &[u64]) -> Self {
         // The other constructors round the size up to a power of two, and stop at 128 MiB.
         let mut filter = Self::new(&vec![0; split_block_bytes(keys.len())]);
-        for &key in keys {
-            filter.insert_hash(hash(key));
-        }
+        insert_each(keys, |hash| filter.insert_hash(hash));
         filter
     }
 

@@ -3,9 +3,10 @@
 use std::{borrow::Borrow, ffi::CStr, sync::Once};
 
 use dsi_progress_logger::no_logs;
+use ref_cast::RefCast;
 use sux::dict::VFilter;
 use sux::func::{VBuilder, shard_edge::Fuse3NoShards};
-use sux::utils::{FromCloneableIntoIterator, ToSig};
+use sux::utils::ToSig;
 
 use crate::abi::Call;
 use crate::{Peer, answer_each, hash};
@@ -13,8 +14,16 @@ use crate::{Peer, answer_each, hash};
 pub struct Fuse(VFilter<Key, Box<[u8]>, [u64; 1], Fuse3NoShards>);
 
 /// A key with a cheaper hash than the XXH3 that sux applies to integers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug, RefCast)]
+#[repr(transparent)]
 struct Key(u64);
+
+impl Borrow<Key> for u64 {
+    #[inline]
+    fn borrow(&self) -> &Key {
+        Key::ref_cast(self)
+    }
+}
 
 impl ToSig<[u64; 1]> for Key {
     #[inline]
@@ -37,12 +46,9 @@ impl Peer for Fuse {
             pool.build_global().expect("no other peer uses rayon");
         });
 
-        let builder = VBuilder::default()
-            .expected_num_keys(keys.len())
-            .max_num_threads(1);
-        let keys = FromCloneableIntoIterator::new(keys.iter().copied().map(Key));
+        let builder = VBuilder::default().max_num_threads(1);
         let filter =
-            <VFilter<Key, Box<[u8]>, _, _>>::try_new_with_builder(keys, builder, no_logs![]);
+            <VFilter<Key, Box<[u8]>, _, _>>::try_par_new_with_builder(keys, builder, no_logs![]);
         Self(filter.expect("sux builds from distinct keys"))
     }
 
