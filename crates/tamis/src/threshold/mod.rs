@@ -1,0 +1,205 @@
+//! A blocked Bloom filter whose blocks can turn keys away.
+//!
+//! A key has two blocks and an order value, and each block has a threshold.
+//! The invariant: a key is in its first block if its order value is at most
+//! that block's threshold, and in its second block otherwise. Thresholds are
+//! set so that no block takes much more than its share, which is where a
+//! blocked filter's extra false positives come from.
+//!
+//! The design is from the essays "A block the lookup can work out" and "A code
+//! that has to fit its worst line". `docs/format-threshold.md` gives the bits,
+//! and `docs/thresholds.md` the measurements. A filter has at most 2^43 blocks.
+
+mod bits;
+mod block;
+mod build;
+mod choices;
+mod geometry;
+mod huffman;
+mod kernel;
+mod layout;
+mod model;
+mod options;
+mod placement;
+mod query;
+mod tuning;
+#[cfg(feature = "unstable")]
+pub mod unstable;
+
+use alloc::vec::Vec;
+
+pub(crate) use build::check;
+use geometry::Geometry;
+pub use options::{ThresholdLayout, ThresholdOptions};
+
+use crate::Builder;
+use crate::batch::Hashes;
+use crate::cpu::dispatch;
+use crate::error::{Error, Result};
+use crate::filter::{Common, Core, Filter};
+use crate::format::{Header, inconsistent, require};
+use crate::key::Key;
+use crate::kind::Kind;
+use crate::rate::{Target, with_hash_collisions};
+use crate::storage::{Buffer, Storage};
+
+/// A blocked Bloom filter of a fixed set, with fewer false positives for its size.
+///
+/// A full block sends further keys to a second block, and a small threshold in
+/// each tells a lookup which of the two to test. At 16 bits a key the rate is
+/// 0.059%, against 0.084% without thresholds, and a lookup reads 1.1 cache lines.
+/// Rates go down to 1e-9. A [`LineFilter`](crate::LineFilter) is smaller still.
+///
+/// The filter knows its exact rate, so one built for a rate never exceeds it.
+/// Building takes linear time and about 16 bytes a key.
+///
+/// ```
+/// use tamis::{Filter, ThresholdFilter};
+///
+/// let ids: Vec<u64> = (0..10_000).collect();
+/// let filter = ThresholdFilter::build(&ids, 0.001)?;
+/// assert!(filter.contains(&42));
+/// assert!(filter.fpr() <= 0.001 && filter.bits_per_key() < 15.2);
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct ThresholdFilter<S: Storage = Buffer> {
+    common: Common,
+    key_count: u64,
+    geometry: Geometry,
+    storage: S,
+}
+
+impl ThresholdFilter {
+    /// The filter of `keys`, which may repeat, with a rate of at most `fpr`.
+    ///
+    /// [`Builder`] has the other options.
+    ///
+    /// # Errors
+    ///
+    /// If `fpr` is below 1e-9 or is not below 1, or memory runs out.
+    pub fn build<K: Key + Sync>(keys: &[K], fpr: f64) -> core::result::Result<Self, Error> {
+        Builder::new()
+            .kind(Kind::Threshold)
+            .fpr(fpr)
+            .build(keys)?
+            .try_into()
+    }
+
+    /// The filter of `hashes`, which are distinct and ascend, and options that passed [`check`].
+    pub(crate) fn from_sorted(
+        common: Common,
+        hashes: &[u64],
+        options: &ThresholdOptions,
+        target: Target,
+        check_memory: &dyn Fn(u64) -> Result<()>,
+    ) -> Result<Self> {
+        let (geometry, payload) = build::build(hashes, options, target, check_memory)?;
+        let key_count = hashes.len() as u64;
+        Ok(Self {
+            common,
+            key_count,
+            geometry,
+            storage: Buffer::owning(payload),
+        })
+    }
+}
+
+impl<S: Storage> ThresholdFilter<S> {
+    pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self> {
+        let geometry = Geometry::from_words(header.fixed_geometry()?).ok_or_else(inconsistent)?;
+        require(geometry.payload_bytes() == header.payload_bytes)?;
+        let (common, key_count) = (Common::new(header.hasher), header.key_count);
+        Ok(Self {
+            common,
+            key_count,
+            geometry,
+            storage,
+        })
+    }
+
+    /// Where the thresholds are kept.
+    pub fn layout(&self) -> ThresholdLayout {
+        self.geometry.layout
+    }
+
+    /// The number of blocks.
+    pub fn block_count(&self) -> usize {
+        self.geometry.block_count
+    }
+
+    /// The width of a block.
+    pub fn block_bits(&self) -> u32 {
+        self.geometry.block_bits
+    }
+
+    /// The width of a threshold.
+    pub fn threshold_bits(&self) -> u32 {
+        self.geometry.threshold_bits
+    }
+
+    /// How many keys a block accepted before it closed.
+    pub fn block_capacity(&self) -> u32 {
+        self.geometry.block_capacity.into()
+    }
+
+    /// How many bits a key sets.
+    pub fn probes(&self) -> u32 {
+        self.geometry.probes
+    }
+
+    #[inline(always)]
+    fn payload(&self) -> &[u8] {
+        self.storage.payload()
+    }
+}
+
+impl<S: Storage> Filter for ThresholdFilter<S> {
+    fn kind(&self) -> Kind {
+        Kind::Threshold
+    }
+
+    fn key_count(&self) -> u64 {
+        self.key_count
+    }
+
+    fn fpr(&self) -> f64 {
+        with_hash_collisions(self.geometry.rate, self.key_count)
+    }
+
+    #[inline]
+    fn contains_hash(&self, hash: u64) -> bool {
+        if self.layout() != ThresholdLayout::Inline {
+            return query::table_single(&self.geometry, self.payload(), hash);
+        }
+        let (lines, probes) = (self.payload().as_chunks().0, self.probes());
+        dispatch!(self.common.level, |isa| query::inline_single(
+            isa, lines, probes, hash
+        ))
+    }
+}
+
+impl<S: Storage> Core for ThresholdFilter<S> {
+    #[inline]
+    fn common(&self) -> &Common {
+        &self.common
+    }
+
+    fn geometry(&self) -> Vec<u64> {
+        self.geometry.to_words()
+    }
+
+    fn sections(&self) -> Vec<&[u8]> {
+        Vec::from([self.payload()])
+    }
+
+    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
+        query::batch(
+            self.common.level,
+            &self.geometry,
+            self.payload(),
+            hashes,
+            answers,
+        );
+    }
+}
