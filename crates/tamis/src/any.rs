@@ -11,6 +11,7 @@ use crate::insert::{Insert, InsertCore};
 use crate::storage::{Buffer, Storage};
 use crate::{
     BinaryFuseFilter, BlockedBloomFilter, GrowingFilter, KeyHasher, Kind, LineFilter, PrefixFilter,
+    ThresholdFilter,
 };
 
 /// Any kind of filter: what [`Builder`](crate::Builder) makes and what loading gives.
@@ -37,6 +38,8 @@ pub enum AnyFilter<S: Storage = Buffer> {
     Growing(GrowingFilter<S>),
     /// [`Kind::Fuse`]
     Fuse(BinaryFuseFilter<S>),
+    /// [`Kind::Threshold`]
+    Threshold(ThresholdFilter<S>),
     /// [`Kind::Line`]
     Line(LineFilter<S>),
 }
@@ -96,6 +99,7 @@ variants! {
     Prefix(PrefixFilter),
     Growing(GrowingFilter),
     Fuse(BinaryFuseFilter),
+    Threshold(ThresholdFilter),
     Line(LineFilter)
 }
 

@@ -26,6 +26,8 @@ pub enum Kind {
     Growing = 3,
     /// [`BinaryFuseFilter`](crate::BinaryFuseFilter)
     Fuse = 4,
+    /// [`ThresholdFilter`](crate::ThresholdFilter)
+    Threshold = 5,
     /// [`LineFilter`](crate::LineFilter)
     Line = 6,
 }
@@ -37,6 +39,7 @@ impl Kind {
         Self::Prefix,
         Self::Growing,
         Self::Fuse,
+        Self::Threshold,
         Self::Line,
     ];
 
@@ -47,6 +50,7 @@ impl Kind {
             Self::Prefix => "prefix",
             Self::Growing => "growing",
             Self::Fuse => "fuse",
+            Self::Threshold => "threshold",
             Self::Line => "line",
         }
     }

@@ -23,6 +23,7 @@
 //! |---|---|---|---|
 //! | [`LineFilter`] | no | 2^-4 to 2^-32 | fixed sets: smallest, fastest to build and to scan |
 //! | [`BinaryFuseFilter`] | no | 2^-8, 2^-16, 2^-32 | fixed sets, one lookup at a time |
+//! | [`ThresholdFilter`] | no | down to 1e-9 | a blocked Bloom filter with fewer false positives |
 //! | [`BlockedBloomFilter`] | yes, and unions | down to 1e-9 | the fastest lookups, joins, Parquet |
 //! | [`PrefixFilter`] | up to a capacity | 0.39% | a smaller incremental filter |
 //! | [`GrowingFilter`] | yes | down to 1e-9 | streams of unknown length |
@@ -76,6 +77,7 @@ mod prefix;
 mod rate;
 mod sort;
 mod storage;
+mod threshold;
 #[cfg(feature = "unstable")]
 pub mod unstable;
 mod workers;
@@ -95,3 +97,4 @@ pub use kind::Kind;
 pub use line::{LineFilter, LinePlan};
 pub use prefix::PrefixFilter;
 pub use storage::{Buffer, Storage};
+pub use threshold::{ThresholdFilter, ThresholdLayout, ThresholdOptions};

@@ -21,7 +21,7 @@ pub(crate) use temp_file::TempFile;
 use crate::error::{Error, error};
 use crate::filter::Common;
 use crate::rate::MAX_KEYS;
-use crate::{AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan};
+use crate::{AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan, ThresholdOptions};
 
 /// Builds any kind of filter.
 ///
@@ -54,6 +54,7 @@ pub struct Builder {
     ignore_case: bool,
     threads: usize,
     memory: Option<u64>,
+    threshold: Option<ThresholdOptions>,
 }
 
 impl Builder {
@@ -136,6 +137,12 @@ impl Builder {
     #[cfg(feature = "std")]
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = Some(bytes);
+        self
+    }
+
+    /// The shape of a threshold filter. It implies [`Kind::Threshold`], and is an error with another kind.
+    pub fn threshold(mut self, options: ThresholdOptions) -> Self {
+        self.threshold = Some(options);
         self
     }
 

@@ -9,7 +9,7 @@ use crate::rate::{self, DEFAULT_FPR, Target};
 use crate::workers::Workers;
 use crate::{
     AnyFilter, BinaryFuseFilter, BlockedBloomFilter, GrowingFilter, Kind, LinePlan, PrefixFilter,
-    bloom, fuse, line, prefix,
+    ThresholdFilter, ThresholdOptions, bloom, fuse, line, prefix, threshold,
 };
 
 /// A kind of filter with its size settled, as far as it can be without the keys.
@@ -19,6 +19,7 @@ pub(super) enum Recipe {
     Prefix,
     Growing { fpr: f64 },
     Fuse { bits: u32 },
+    Threshold(ThresholdOptions, Target),
     Line { bits: u32 },
 }
 
@@ -35,11 +36,19 @@ impl Recipe {
             (fpr, None) => Target::Fpr(fpr.unwrap_or(DEFAULT_FPR)),
         };
         let target = target.checked()?;
-        let kind = options.kind.unwrap_or(if options.capacity.is_some() {
+        let kind = options.kind.unwrap_or(if options.threshold.is_some() {
+            Kind::Threshold
+        } else if options.capacity.is_some() {
             Kind::Bloom
         } else {
             Kind::Line
         });
+        if options.threshold.is_some() && kind != Kind::Threshold {
+            return Err(error!(
+                InvalidOption,
+                "threshold options suit only a threshold filter, not a {kind} filter"
+            ));
+        }
         if options.capacity.is_some() && !kind.takes_inserts() {
             return Err(error!(
                 InvalidOption,
@@ -68,6 +77,10 @@ impl Recipe {
                 fingerprint_bits(kind, target, fuse::FINGERPRINT_BITS.into_iter(), size)
                     .map(|bits| Self::Fuse { bits })
             }
+            (Kind::Threshold, _) => {
+                let shape = options.threshold.unwrap_or_default();
+                threshold::check(&shape, target).map(|()| Self::Threshold(shape, target))
+            }
             (Kind::Line, _) => {
                 fingerprint_bits(kind, target, line::FINGERPRINT_BITS, line::bits_per_key)
                     .map(|bits| Self::Line { bits })
@@ -81,6 +94,7 @@ impl Recipe {
             Self::Prefix => Kind::Prefix,
             Self::Growing { .. } => Kind::Growing,
             Self::Fuse { .. } => Kind::Fuse,
+            Self::Threshold(..) => Kind::Threshold,
             Self::Line { .. } => Kind::Line,
         }
     }
@@ -130,6 +144,10 @@ impl Recipe {
                     cap,
                 )?;
                 Ok(BinaryFuseFilter::from_sorted(common, hashes, bits, workers)?.into())
+            }
+            Self::Threshold(shape, target) => {
+                let check = |bytes| check_memory(Kind::Threshold, held_bytes + bytes, cap);
+                Ok(ThresholdFilter::from_sorted(common, hashes, &shape, target, &check)?.into())
             }
             Self::Bloom(_) | Self::Prefix | Self::Growing { .. } => {
                 let mut filter = self

@@ -129,7 +129,13 @@ fn the_reported_rate_is_the_measured_one_for_sequential_strided_and_text_keys() 
 #[test]
 fn the_rate_is_as_asked_at_sizes_around_powers_of_two() {
     let absent = keys(2, 2_000_000);
-    for kind in [Kind::Bloom, Kind::Growing, Kind::Fuse, Kind::Line] {
+    for kind in [
+        Kind::Bloom,
+        Kind::Growing,
+        Kind::Fuse,
+        Kind::Threshold,
+        Kind::Line,
+    ] {
         let cases = [
             (1e-2, 1 << 20),
             (1e-3, (1 << 16) - 1),
@@ -158,7 +164,13 @@ fn the_rate_is_as_asked_at_sizes_around_powers_of_two() {
 fn tiny_sets_keep_a_low_rate_on_average() {
     const SEEDS: u64 = 100;
     let absent = keys(2, 100_000);
-    for kind in [Kind::Bloom, Kind::Growing, Kind::Fuse, Kind::Line] {
+    for kind in [
+        Kind::Bloom,
+        Kind::Growing,
+        Kind::Fuse,
+        Kind::Threshold,
+        Kind::Line,
+    ] {
         for count in [1, 2, 5, 100] {
             let filters = (0..SEEDS).map(|seed| {
                 Builder::new()
@@ -188,7 +200,7 @@ proptest! {
         }
     }
 
-    /// Callers' hashes may be poor. That may cost rate or size, or fail a fuse build, but never a key.
+    /// Callers' hashes may be poor. That may cost rate or size, or fail a build, but never a key.
     #[test]
     fn hashes_that_differ_in_few_bits_are_found_again(base: u64, shift in 0..56_u32, count in 1..700_u64) {
         let hashes: Vec<u64> = (0..count).map(|index| base ^ index << shift).collect();
@@ -201,7 +213,10 @@ proptest! {
                     filter.contains_hash_many(&hashes, &mut answers);
                     prop_assert!(!answers.contains(&false) && hashes.iter().all(|&hash| filter.contains_hash(hash)));
                 }
-                Err(error) => prop_assert!(error.to_string().contains("no fuse filter fits"), "{error}"),
+                Err(error) => {
+                    let causes = ["no fuse filter fits", "far from random"];
+                    prop_assert!(causes.iter().any(|cause| error.to_string().contains(cause)), "{error}");
+                }
             }
         }
     }

@@ -11,3 +11,5 @@ mod line;
 mod prefix;
 mod scale;
 mod support;
+mod threshold;
+mod threshold_format;

@@ -1,6 +1,6 @@
 //! Keys, builders and statistical margins that the tests share.
 
-use tamis::{AnyFilter, Builder, Filter, Key, Kind};
+use tamis::{AnyFilter, Builder, Filter, Key, Kind, ThresholdLayout, ThresholdOptions};
 
 /// Distinct keys. Those of different `set`s have none in common.
 pub fn keys(set: u64, count: usize) -> Vec<u64> {
@@ -17,6 +17,9 @@ pub fn builders() -> Vec<Builder> {
     builders.extend([1e-4, 1e-9].map(|fpr| of(Kind::Bloom, fpr)));
     builders.extend([1e-4, 1e-9].map(|fpr| of(Kind::Fuse, fpr)));
     builders.extend([4, 5, 7, 9, 16, 21, 32].map(|bits| of(Kind::Line, 0.5_f64.powi(bits))));
+    builders.push(of(Kind::Threshold, 1e-7));
+    let offsets = ThresholdOptions::new().layout(ThresholdLayout::Offsets);
+    builders.push(Builder::new().threshold(offsets.block_bits(128)));
     builders
 }
 
