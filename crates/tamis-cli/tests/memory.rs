@@ -79,7 +79,12 @@ fn one_key_many_times_builds_under_the_cap() {
 #[test]
 fn another_kind_fails_and_names_the_line_filter() {
     let dir = Scratch::new();
-    for options in ["--kind fuse", "--kind bloom", "--capacity 1G"] {
+    for options in [
+        "--kind fuse",
+        "--kind threshold",
+        "--kind bloom",
+        "--capacity 1G",
+    ] {
         let arguments = format!("build --keys int -o f --memory 64M {options}");
         let message = peak_bytes(&dir, &arguments, 0..KEY_COUNT).unwrap_err();
         assert!(message.contains("line"), "{message}");

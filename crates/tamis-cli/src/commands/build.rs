@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use tamis::{AnyFilter, Builder, Filter, KeyType, Kind};
+use tamis::{AnyFilter, Builder, Filter, KeyType, Kind, ThresholdLayout, ThresholdOptions};
 
 use crate::input::{InputArgs, Purpose};
 use crate::target::Target;
@@ -56,6 +56,9 @@ pub struct Args {
 
     #[command(flatten)]
     rules: RuleArgs,
+
+    #[command(flatten)]
+    threshold: Option<ThresholdArgs>,
 }
 
 #[derive(clap::Args)]
@@ -72,6 +75,53 @@ struct RuleArgs {
     /// Take A to Z and a to z as the same letters
     #[arg(long)]
     ignore_case: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Threshold filter; each of these implies --kind threshold")]
+struct ThresholdArgs {
+    /// Where the thresholds are kept [default: inline]
+    #[arg(long, value_name = "L", ignore_case = true)]
+    #[arg(value_parser = parse::one_of::<ThresholdLayout>(ThresholdLayout::ALL.iter().map(|l| l.name())))]
+    layout: Option<ThresholdLayout>,
+
+    /// The width of a block: 64, 128, 256 or 512 [default: 512]
+    #[arg(long, value_name = "N")]
+    block_bits: Option<u32>,
+
+    /// The width of a threshold [default: 4]
+    #[arg(long, value_name = "N")]
+    threshold_bits: Option<u32>,
+
+    /// How many keys a block accepts before it closes [default: the best for the rate]
+    #[arg(long, value_name = "N")]
+    block_capacity: Option<u32>,
+
+    /// How many bits a key sets [default: the best for the rate]
+    #[arg(long, value_name = "N")]
+    probes: Option<u32>,
+}
+
+impl ThresholdArgs {
+    fn options(&self) -> ThresholdOptions {
+        let mut options = given(
+            ThresholdOptions::new(),
+            ThresholdOptions::layout,
+            self.layout,
+        );
+        options = given(options, ThresholdOptions::block_bits, self.block_bits);
+        options = given(
+            options,
+            ThresholdOptions::threshold_bits,
+            self.threshold_bits,
+        );
+        options = given(
+            options,
+            ThresholdOptions::block_capacity,
+            self.block_capacity,
+        );
+        given(options, ThresholdOptions::probes, self.probes)
+    }
 }
 
 fn kind_names() -> PossibleValuesParser {
@@ -126,7 +176,8 @@ impl Args {
             Builder::memory,
             self.memory.or_else(memory::default_cap),
         );
-        Ok(builder)
+        let threshold = self.threshold.as_ref().map(ThresholdArgs::options);
+        Ok(given(builder, Builder::threshold, threshold))
     }
 }
 

@@ -72,7 +72,7 @@ fn facts(filter: &AnyFilter) -> Vec<Fact> {
         AnyFilter::Prefix(_) => " (repeats included)",
         _ => "",
     };
-    vec![
+    let mut facts = vec![
         Fact::plain("kind", filter.kind().name()),
         Fact::new(
             "keys",
@@ -91,5 +91,15 @@ fn facts(filter: &AnyFilter) -> Vec<Fact> {
         Fact::plain("trim", hasher.trims()),
         Fact::plain("ignore_case", hasher.ignores_case()),
         Fact::plain("seed", hasher.seed()),
-    ]
+    ];
+    if let AnyFilter::Threshold(filter) = filter {
+        facts.extend([
+            Fact::plain("layout", filter.layout().name()),
+            Fact::plain("block_bits", filter.block_bits()),
+            Fact::plain("threshold_bits", filter.threshold_bits()),
+            Fact::plain("block_capacity", filter.block_capacity()),
+            Fact::plain("probes", filter.probes()),
+        ]);
+    }
+    facts
 }

@@ -43,7 +43,7 @@ fn tiny_sets_build_and_the_empty_one_matches_nothing() {
 fn repeats_do_not_enlarge_a_static_filter() {
     let dir = Scratch::new();
     let once = keys(0..1000);
-    for kind in ["--kind fuse", "--kind line"] {
+    for kind in ["--kind fuse", "--kind threshold", "--kind line"] {
         assert!(
             dir.built(once.repeat(300), kind) == dir.built(&once, kind),
             "{kind}"
@@ -99,6 +99,29 @@ fn rates_may_be_written_in_several_ways() {
 }
 
 #[test]
+fn every_threshold_layout_builds() {
+    let dir = Scratch::new();
+    for layout in ["inline", "plain", "indexed", "packed", "offsets", "ranked"] {
+        dir.built(
+            keys(0..20_000),
+            &format!("--kind threshold --bits-per-key 16 --layout {layout}"),
+        );
+        dir.pipe(keys(0..20_000), "verify built.tamis").succeeds();
+        assert_eq!(dir.info("built.tamis")["layout"], layout);
+    }
+}
+
+#[test]
+fn threshold_options_reach_the_filter() {
+    let dir = Scratch::new();
+    let shape = "--layout plain --block-bits 64 --threshold-bits 8 --block-capacity 5 --probes 7";
+    dir.built(keys(0..2000), &format!("--bits-per-key 16 {shape}"));
+    let info = dir.info("built.tamis");
+    let fields = ["block_bits", "threshold_bits", "block_capacity", "probes"];
+    assert_eq!(fields.map(|field| &info[field]), [64, 8, 5, 7]);
+}
+
+#[test]
 fn bad_options_fail_before_any_input_is_read() {
     let dir = Scratch::new();
     fs::create_dir(dir.path("folder")).unwrap();
@@ -115,6 +138,11 @@ fn bad_options_fail_before_any_input_is_read() {
         ("-o f --capacity 1e18 --kind prefix", "capacity"),
         ("-o f --kind prefix --fpr 1e-6", "bloom"),
         ("-o f --kind cuckoo", "possible values"),
+        ("-o f --kind fuse --layout plain", "only a threshold filter"),
+        (
+            "-o f --kind threshold --layout inline --block-bits 64",
+            "512",
+        ),
         ("-o f --threads 0", "--threads"),
         ("-o f --memory 512", "at least 32 MiB"),
         ("-o f --field 0", "numbered from 1"),

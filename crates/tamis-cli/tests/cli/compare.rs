@@ -10,7 +10,7 @@ fn every_kind_gets_a_row_with_its_measured_rate() {
         "{}",
         run.stdout
     );
-    for kind in ["bloom", "prefix", "growing", "fuse", "line"] {
+    for kind in ["bloom", "prefix", "growing", "fuse", "threshold", "line"] {
         let row = run
             .stdout
             .lines()

@@ -30,7 +30,7 @@ fn add_keeps_old_and_new_keys_under_the_stored_rules() {
 #[test]
 fn add_says_to_rebuild_a_static_filter_before_reading() {
     let dir = Scratch::new();
-    for kind in ["fuse", "line"] {
+    for kind in ["fuse", "threshold", "line"] {
         dir.built("a\n", &format!("--kind {kind}"));
         dir.start("add built.tamis").ends().fails("rebuild");
     }

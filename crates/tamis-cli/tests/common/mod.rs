@@ -18,11 +18,12 @@ use tempfile::TempDir;
 pub const TAMIS: &str = env!("CARGO_BIN_EXE_tamis");
 
 /// The options that build each kind of filter.
-pub const KINDS: [&str; 5] = [
+pub const KINDS: [&str; 6] = [
     "--kind bloom",
     "--kind prefix",
     "--kind growing",
     "--kind fuse",
+    "--kind threshold",
     "--kind line",
 ];
 
