@@ -1,0 +1,233 @@
+"""A class for each kind of filter, and loading."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Literal, Self, TypeAlias, cast
+
+from tamis import _native
+from tamis._keys import Column, Mask, plain_column
+
+KeyType: TypeAlias = Literal["text", "int", "hex"]
+
+
+class Filter(_native.Filter):
+    """What every filter can do. `key in filter` means "maybe"; its opposite is certain.
+
+    Keys are integers, or strings and bytes; one of the other type raises
+    TypeError. A null (None, NaN, NA) is in no filter. Filters pickle, and
+    several threads may use one at once.
+    """
+
+    def __new__(cls, *args: object, **kwargs: object) -> Self:
+        raise TypeError(f"a {cls.__name__} comes from tamis.build, which takes a `kind`")
+
+    def contains_many(self, keys: Column, /) -> Mask:
+        """Return a NumPy array with `key in self` for each key.
+
+        `keys` is any iterable, or a NumPy, Arrow, pandas or polars column.
+        A column is read in place, without the GIL.
+        """
+        return self._contains_many(plain_column(keys))
+
+    def add_many(self, keys: Column, /) -> Mask | None:
+        """Add each key, and skip nulls. If a key is refused, none is added.
+
+        Past its capacity a Bloom filter issues a RuntimeWarning, and a prefix
+        filter raises OverflowError. Only a GrowingFilter returns something.
+        """
+        return self._add_many(plain_column(keys))
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Filter"], tuple[bytes]]:
+        return from_bytes, (self.to_bytes(),)
+
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + self.size_in_bytes
+
+    def __repr__(self) -> str:
+        count = self.key_count
+        parts = [f"{count:,} {self.key_type or 'untyped'} key{'' if count == 1 else 's'}"]
+        if self.capacity:
+            parts.append(f"capacity {self.capacity:,}")
+        parts += [f"fpr {self.fpr:.3g}", f"{self.size_in_bytes:,} bytes"]
+        if self.seed:
+            parts.append(f"seed {self.seed}")
+        parts += [rule for rule in ("trim", "ignore_case") if getattr(self, rule)]
+        return f"<tamis.{type(self).__name__}: {', '.join(parts)}>"
+
+
+class BlockedBloomFilter(Filter):
+    """The filter with the fastest lookups. It takes inserts and unions.
+
+    Its rate at `capacity` distinct keys is at most `fpr`, by default 1/256.
+    The other options are those of `tamis.build`.
+
+    >>> evens, odds = BlockedBloomFilter(1000, 0.01), BlockedBloomFilter(1000, 0.01)
+    >>> evens.add_many([2, 4, 6])
+    >>> odds.add(5)
+    True
+    >>> (evens | odds).contains_many([4, 5, 7])
+    array([ True,  True, False])
+    """
+
+    def __new__(
+        cls,
+        capacity: int,
+        fpr: float | None = None,
+        *,
+        bits_per_key: float | None = None,
+        seed: int = 0,
+        keys: KeyType | None = None,
+        trim: bool = False,
+        ignore_case: bool = False,
+    ) -> Self:
+        contents = _empty(
+            kind="bloom",
+            capacity=_required(capacity),
+            fpr=fpr,
+            bits_per_key=bits_per_key,
+            seed=seed,
+            keys=keys,
+            trim=trim,
+            ignore_case=ignore_case,
+        )
+        return _native.Filter.__new__(cls, contents)
+
+    def __or__(self, other: "BlockedBloomFilter") -> "BlockedBloomFilter":
+        """Return the filter of the keys of both.
+
+        Raises ValueError if their sizes, seeds or key rules differ, and
+        OverflowError if the union would be overfull.
+        """
+        if not isinstance(other, BlockedBloomFilter):
+            return NotImplemented
+        return _native.Filter.__new__(BlockedBloomFilter, self._union(other))
+
+    def __ior__(self, other: "BlockedBloomFilter") -> Self:
+        """Add the keys of `other`. It fails as `|` does, and then changes nothing."""
+        if not isinstance(other, BlockedBloomFilter):
+            return NotImplemented
+        self._update(other)
+        return self
+
+
+class PrefixFilter(Filter):
+    """A smaller filter than Bloom's at one rate, 0.39%, that takes `capacity` inserts.
+
+    Repeats count towards the capacity. The options are those of `tamis.build`.
+
+    >>> trees = PrefixFilter(1000)
+    >>> trees.add_many(["ash", "elm"])
+    >>> "elm" in trees
+    True
+    """
+
+    def __new__(
+        cls,
+        capacity: int,
+        *,
+        seed: int = 0,
+        keys: KeyType | None = None,
+        trim: bool = False,
+        ignore_case: bool = False,
+    ) -> Self:
+        contents = _empty(
+            kind="prefix",
+            capacity=_required(capacity),
+            seed=seed,
+            keys=keys,
+            trim=trim,
+            ignore_case=ignore_case,
+        )
+        return _native.Filter.__new__(cls, contents)
+
+
+class GrowingFilter(Filter):
+    """A filter for streams of unknown length. Its rate stays under `fpr`, by default 1/256.
+
+    `capacity` sizes only its first stage. The other options are those of `tamis.build`.
+
+    >>> seen = GrowingFilter(fpr=1e-6)
+    >>> seen.add_many(["a", "b", "a", None])
+    array([ True,  True, False, False])
+    """
+
+    def __new__(
+        cls,
+        fpr: float | None = None,
+        *,
+        capacity: int | None = None,
+        seed: int = 0,
+        keys: KeyType | None = None,
+        trim: bool = False,
+        ignore_case: bool = False,
+    ) -> Self:
+        contents = _empty(
+            kind="growing",
+            fpr=fpr,
+            capacity=capacity,
+            seed=seed,
+            keys=keys,
+            trim=trim,
+            ignore_case=ignore_case,
+        )
+        return _native.Filter.__new__(cls, contents)
+
+    def add_many(self, keys: Column, /) -> Mask:
+        """Add each key, and return a NumPy array that tells which were new.
+
+        A repeat or a null is never called new; a new key is called a repeat at
+        the filter's rate. If a key is refused, none is added.
+        """
+        return cast(Mask, self._add_many(plain_column(keys)))
+
+
+class BinaryFuseFilter(Filter):
+    """A fixed set that is quick to ask one key at a time, from `tamis.build(kind="fuse")`."""
+
+
+class ThresholdFilter(Filter):
+    """A fixed Bloom filter with fewer false positives, from `tamis.build(kind="threshold")`."""
+
+
+class LineFilter(Filter):
+    """The smallest filter of a fixed set, and the fastest to scan: what `tamis.build` makes."""
+
+
+_CLASSES: dict[str, type[Filter]] = {
+    "bloom": BlockedBloomFilter,
+    "prefix": PrefixFilter,
+    "growing": GrowingFilter,
+    "fuse": BinaryFuseFilter,
+    "threshold": ThresholdFilter,
+    "line": LineFilter,
+}
+
+
+def open(path: str | PathLike[str], *, verify: bool = True) -> Filter:
+    """Map a filter's file into memory. Raises ValueError if it is damaged or is no filter.
+
+    The file may be replaced or deleted while the filter lives, but not written
+    into. Adding keys leaves it as it is. `verify=False` checks only the header,
+    in constant time; damage elsewhere then gives wrong answers.
+    """
+    return wrap(_native.open(path, verify))
+
+
+def from_bytes(data: bytes | bytearray | memoryview, /) -> Filter:
+    """Load a copy of what `to_bytes` returned. Raises ValueError if it is damaged."""
+    return wrap(_native.from_bytes(data if isinstance(data, bytes) else memoryview(data).tobytes()))
+
+
+def wrap(contents: _native.Contents) -> Filter:
+    return _native.Filter.__new__(_CLASSES[contents.kind], contents)
+
+
+def _empty(**options: object) -> _native.Contents:
+    contents, _ = _native.Builder(**options).build(iter(()))
+    return contents
+
+
+def _required(capacity: int | None) -> int:
+    if capacity is None:
+        raise TypeError("this filter needs a capacity; a GrowingFilter does not")
+    return capacity

@@ -1,0 +1,153 @@
+//! Columns of keys, hashed a block at a time.
+
+mod arrow;
+mod c_data;
+mod numpy;
+
+use std::ops::Range;
+
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+use pyo3::types::{PyIterator, PyTuple};
+
+use self::arrow::Chunk;
+use crate::error::at_row;
+use crate::hasher::CheckedHasher;
+use crate::key::with_key;
+
+/// The hashes of so many rows stay in the cache between being made and being used.
+const ARRAY_BLOCK_ROWS: usize = 1 << 13;
+/// Larger, because taking the GIL back after each block can mean waiting for another thread.
+const OBJECT_BLOCK_ROWS: usize = 1 << 16;
+
+/// What `tamis._keys.plain_column` returns.
+pub enum Column<'py> {
+    /// Arrow or NumPy memory, which is read in place and without the GIL.
+    Arrays(Vec<Chunk>),
+    Objects(Bound<'py, PyIterator>),
+}
+
+/// A hash for each of some rows. That of a null is arbitrary.
+#[derive(Default)]
+pub struct Block {
+    pub hashes: Vec<u64>,
+    pub is_present: Vec<bool>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Column<'py> {
+    type Error = PyErr;
+
+    fn extract(column: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if column.is_instance_of::<PyTuple>() {
+            let (values, validity) = column.extract()?;
+            return Ok(Self::Arrays(vec![numpy::import(&values, validity)?]));
+        }
+        match column.cast::<PyIterator>() {
+            Ok(objects) => Ok(Self::Objects(objects.to_owned())),
+            Err(_) => c_data::import(&column).map(Self::Arrays),
+        }
+    }
+}
+
+impl Column<'_> {
+    /// How many rows there are, or 0 if only reading them would tell.
+    pub fn size_hint(&self) -> usize {
+        match self {
+            Self::Arrays(chunks) => chunks.iter().map(Chunk::row_count).sum(),
+            Self::Objects(_) => 0,
+        }
+    }
+
+    /// Calls `consume`, without the GIL, on each block in turn.
+    pub fn for_each_block(
+        self,
+        py: Python<'_>,
+        hasher: &mut CheckedHasher,
+        mut consume: impl FnMut(&CheckedHasher, &mut Block) -> PyResult<()> + Send,
+    ) -> PyResult<()> {
+        let (mut block, mut first_row) = (Block::default(), 0);
+        match self {
+            Self::Arrays(chunks) => py.detach(|| {
+                for chunk in &chunks {
+                    for rows in blocks_of(chunk.row_count()) {
+                        let hashed = chunk.hash(rows, hasher, &mut block);
+                        hashed.map_err(|(error, row)| at_row(error, first_row + row))?;
+                        consume(hasher, &mut block)?;
+                    }
+                    first_row += chunk.row_count();
+                }
+                Ok(())
+            }),
+            Self::Objects(mut objects) => loop {
+                block.clear();
+                for (row, object) in (first_row..).zip(objects.by_ref().take(OBJECT_BLOCK_ROWS)) {
+                    let hash = with_key(&object?, |key| hasher.hash(key));
+                    block.push(hash.map_err(|error| at_row(error, row))?);
+                }
+                let row_count = block.hashes.len();
+                py.detach(|| consume(hasher, &mut block))?;
+                if row_count < OBJECT_BLOCK_ROWS {
+                    return Ok(());
+                }
+                first_row += row_count;
+                py.check_signals()?;
+            },
+        }
+    }
+
+    /// All the rows as one block.
+    pub fn hash_all(self, py: Python<'_>, hasher: &mut CheckedHasher) -> PyResult<Block> {
+        let mut all = Block::default();
+        all.reserve(self.size_hint())?;
+        self.for_each_block(py, hasher, |_, block| {
+            all.reserve(block.hashes.len())?;
+            all.hashes.extend(&block.hashes);
+            all.is_present.extend(&block.is_present);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+}
+
+fn blocks_of(row_count: usize) -> impl Iterator<Item = Range<usize>> {
+    let starts = (0..row_count).step_by(ARRAY_BLOCK_ROWS);
+    starts.map(move |start| start..row_count.min(start + ARRAY_BLOCK_ROWS))
+}
+
+/// As `Vec::reserve`, but running out of memory is an exception and not the end of the process.
+pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> PyResult<()> {
+    items
+        .try_reserve(more)
+        .map_err(|error| PyMemoryError::new_err(error.to_string()))
+}
+
+impl Block {
+    fn clear(&mut self) {
+        self.hashes.clear();
+        self.is_present.clear();
+    }
+
+    fn reserve(&mut self, more_rows: usize) -> PyResult<()> {
+        reserve(&mut self.hashes, more_rows)?;
+        reserve(&mut self.is_present, more_rows)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, hash: Option<u64>) {
+        self.hashes.push(hash.unwrap_or_default());
+        self.is_present.push(hash.is_some());
+    }
+
+    /// Leaves only the hashes of the keys. `is_present` still has a flag for each row.
+    pub fn drop_nulls(&mut self) {
+        if self
+            .is_present
+            .iter()
+            .fold(true, |all, &is_present| all & is_present)
+        {
+            return;
+        }
+        let mut is_present = self.is_present.iter();
+        self.hashes.retain(|_| is_present.next() == Some(&true));
+    }
+}

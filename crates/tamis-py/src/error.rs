@@ -1,0 +1,63 @@
+//! The library's errors as Python's own exceptions.
+
+use std::ffi::CString;
+use std::path::Path;
+
+use pyo3::exceptions::{
+    PyMemoryError, PyOSError, PyOverflowError, PyRuntimeWarning, PyTypeError, PyValueError,
+};
+use pyo3::prelude::*;
+use tamis::{Error, ErrorKind};
+
+#[cold]
+pub fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::KeyMismatch | ErrorKind::WrongKind => PyTypeError::new_err(message),
+        ErrorKind::Overfull => PyOverflowError::new_err(message),
+        ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
+        ErrorKind::Io => {
+            let kind = error
+                .io_error()
+                .map_or(std::io::ErrorKind::Other, |cause| cause.kind());
+            std::io::Error::new(kind, message).into()
+        }
+        _ => PyValueError::new_err(message),
+    }
+}
+
+/// As [`exception`], and names the file that `error` is about.
+pub fn file_exception(error: Error, path: &Path) -> PyErr {
+    match (
+        error.kind(),
+        error.io_error().and_then(|cause| cause.raw_os_error()),
+    ) {
+        // Given an errno, `OSError` picks its own subclass and words the message as `open` does.
+        (_, Some(errno)) if cfg!(unix) => {
+            PyOSError::new_err((errno, error.to_string(), path.as_os_str().to_owned()))
+        }
+        (ErrorKind::InvalidFile | ErrorKind::NewerFormat, _) => {
+            PyValueError::new_err(format!("{}: {error}", path.display()))
+        }
+        _ => with_note(exception(error), format!("The file is {}.", path.display())),
+    }
+}
+
+/// Says which row of a column `error` is about.
+#[cold]
+pub fn at_row(error: PyErr, row: usize) -> PyErr {
+    with_note(error, format!("The key is in row {row}, counting from 0."))
+}
+
+fn with_note(error: PyErr, note: String) -> PyErr {
+    Python::attach(|py| error.add_note(py, note).err().unwrap_or(error))
+}
+
+/// Issues a `RuntimeWarning` against the caller `stack_level` Python frames up.
+pub fn warn(py: Python<'_>, message: Option<String>, stack_level: i32) -> PyResult<()> {
+    let Some(message) = message else {
+        return Ok(());
+    };
+    let category = py.get_type::<PyRuntimeWarning>();
+    PyErr::warn(py, &category, &CString::new(message)?, stack_level)
+}

@@ -1,0 +1,66 @@
+//! Where filters come from.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use tamis::{AnyFilter, Filter};
+
+use crate::error::{exception, file_exception};
+use crate::shared::SharedFilter;
+
+/// A filter on its way into the Python class of its kind.
+#[pyclass(module = "tamis._native")]
+pub struct Contents {
+    #[pyo3(get)]
+    kind: &'static str,
+    filter: Option<SharedFilter>,
+}
+
+impl Contents {
+    pub fn new(filter: AnyFilter) -> Self {
+        Self::of_at_most(u64::MAX, filter)
+    }
+
+    /// Knowing how many keys there can be spares a Bloom filter an early count of its bits.
+    pub fn of_at_most(key_count: u64, filter: AnyFilter) -> Self {
+        Self {
+            kind: filter.kind().name(),
+            filter: Some(SharedFilter::new(filter, key_count)),
+        }
+    }
+
+    pub fn take(&mut self) -> PyResult<SharedFilter> {
+        self.filter
+            .take()
+            .ok_or_else(|| PyValueError::new_err("these contents belong to another filter"))
+    }
+}
+
+#[pyfunction]
+pub fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<Contents> {
+    let filter = py.detach(|| {
+        if verify {
+            AnyFilter::open(&path)
+        } else {
+            AnyFilter::open_unverified(&path)
+        }
+    });
+    filter
+        .map(Contents::new)
+        .map_err(|error| file_exception(error, &path))
+}
+
+/// Copies, because the data of a `bytes` object is not aligned to cache lines.
+#[pyfunction]
+pub fn from_bytes(py: Python<'_>, mut data: &[u8]) -> PyResult<Contents> {
+    let filter = py
+        .detach(|| AnyFilter::read_from(&mut data))
+        .map_err(exception)?;
+    if !data.is_empty() {
+        return Err(PyValueError::new_err(
+            "the data goes on after the end of its filter",
+        ));
+    }
+    Ok(Contents::new(filter))
+}

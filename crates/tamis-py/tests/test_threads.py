@@ -1,0 +1,101 @@
+"""One filter, several threads."""
+
+import faulthandler
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import tamis
+
+
+@pytest.fixture(autouse=True)
+def end_on_deadlock():
+    # A thread that is stuck with the GIL leaves no Python code able to fail the test.
+    faulthandler.dump_traceback_later(120, exit=True, file=sys.__stderr__)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
+def run_together(*tasks):
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        return [future.result() for future in [pool.submit(task) for task in tasks]]
+
+
+@pytest.mark.parametrize("kind", ["bloom", "prefix", "growing"])
+def test_no_key_is_lost_or_denied_among_readers_and_writers(kind):
+    shared = tamis.build([-1], kind=kind, capacity=1000 if kind == "growing" else 500_000)
+
+    def add_batches(first):
+        for batch in np.arange(first, first + 200_000).reshape(20, -1):
+            shared.add_many(batch)
+            assert shared.contains_many(batch).all()
+
+    def add_singly():
+        for key in range(400_000, 420_000):
+            shared.add(key)
+            assert key in shared and -1 in shared
+
+    def copy():
+        for _ in range(20):
+            assert -1 in tamis.from_bytes(shared.to_bytes())
+
+    run_together(lambda: add_batches(0), lambda: add_batches(200_000), add_singly, copy)
+    assert shared.contains_many(np.arange(420_000)).all()
+
+
+def test_each_key_is_new_to_one_thread_only():
+    seen, keys = tamis.GrowingFilter(1e-9), np.arange(100_000)
+    reports = run_together(*[lambda: seen.add_many(keys)] * 4)
+    assert (sum(reports) == 1).all()
+
+
+def test_unions_in_both_directions_do_not_deadlock():
+    a, b = (tamis.build([key], capacity=100_000) for key in (1, 2))
+
+    def unite(ours, theirs):
+        for _ in range(200):
+            ours |= theirs
+
+    run_together(lambda: unite(a, b), lambda: unite(b, a))
+    assert a.to_bytes() == b.to_bytes()
+
+
+def test_an_iterable_may_use_the_filter_that_it_feeds():
+    seen = tamis.GrowingFilter(1e-9)
+    seen.add_many(key + 1 for key in range(0, 10, 2) if seen.add(key) and key in seen)
+    assert seen.key_count == 10
+
+
+def test_a_key_type_settled_in_mid_batch_is_not_mixed():
+    seen = tamis.GrowingFilter()
+
+    def texts():
+        yield "a"
+        seen.add(1)
+
+    with pytest.raises(TypeError, match="holds int keys"):
+        seen.add_many(texts())
+
+
+@pytest.mark.parametrize("call", ["build", "contains_many", "add_many"])
+def test_batch_calls_release_the_gil(call):
+    keys, go, has_run = np.arange(200_000), threading.Event(), threading.Event()
+    batch_call = getattr(tamis if call == "build" else tamis.GrowingFilter(), call)
+    batch_call(keys)
+    other = threading.Thread(target=lambda: go.wait() and has_run.set())
+    interval = sys.getswitchinterval()
+    # Now the other thread can run only when this one lets go.
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        go.set()
+        for _ in range(1000):
+            if not has_run.is_set():
+                batch_call(keys)
+        assert has_run.is_set()
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
