@@ -100,6 +100,11 @@ fn resolve(name: &Path) -> Result<PathBuf> {
         "it names a directory"
     );
     let directory = path.parent().context("it has no directory")?;
+    ensure!(
+        directory.is_dir(),
+        "there is no directory {}",
+        directory.display()
+    );
     // `tempfile` would put the name of its trial file in the message.
     tempfile::tempfile_in(directory)
         .map_err(|error| io::Error::from(error.kind()))

@@ -4,56 +4,40 @@
 
 mod common;
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io;
+use std::os::fd::OwnedFd;
 
 use common::Scratch;
 use wait4::Wait4;
 
 const KEY_COUNT: u64 = 20_000_000;
+const DISTINCT_KEYS: &str = "seq 20000000";
+const ONE_KEY: &str = "yes 7 | head -n 20000000";
 const CAP_BYTES: u64 = 64 << 20;
 
-fn feed(input: impl Write, keys: impl Iterator<Item = u64>) -> io::Result<()> {
-    let (mut input, mut digits) = (BufWriter::new(input), itoa::Buffer::new());
-    for key in keys {
-        input.write_all(digits.format(key).as_bytes())?;
-        input.write_all(b"\n")?;
-    }
-    input.flush()
-}
-
-/// Runs `tamis` on `keys`, and returns its peak resident memory or its error message.
-fn peak_bytes(
-    dir: &Scratch,
-    arguments: &str,
-    keys: impl Iterator<Item = u64>,
-) -> Result<u64, String> {
-    let mut child = dir.command(arguments).spawn().unwrap();
-    let fed = feed(child.stdin.take().unwrap(), keys);
-    let mut stderr = String::new();
-    child
-        .stderr
-        .take()
-        .unwrap()
-        .read_to_string(&mut stderr)
+/// Pipes the output of `script` into `tamis`, and returns its peak resident memory or its message.
+fn peak_bytes(dir: &Scratch, script: &str, arguments: &str) -> Result<u64, String> {
+    let mut keys = dir.program("sh").args(["-c", script]).spawn().unwrap();
+    let mut child = dir
+        .command(arguments)
+        .stdin(keys.stdout.take().unwrap())
+        .spawn()
         .unwrap();
+    let stderr = io::read_to_string(child.stderr.take().unwrap()).unwrap();
     let usage = child.wait4().unwrap();
-    if fed.is_ok() && usage.status.success() {
+    keys.wait().unwrap();
+    if usage.status.success() {
         Ok(usage.rusage.maxrss)
     } else {
         Err(stderr)
     }
 }
 
-fn assert_capped_build_equals_uncapped(keys: impl Iterator<Item = u64> + Clone) -> Scratch {
+fn assert_capped_build_equals_uncapped(keys: &str) -> Scratch {
     let dir = Scratch::new();
-    let peak = peak_bytes(
-        &dir,
-        "build --keys int -o capped --memory 64M",
-        keys.clone(),
-    )
-    .unwrap();
-    assert!(peak < CAP_BYTES, "{peak} bytes");
-    peak_bytes(&dir, "build --keys int -o free --memory 1T", keys).unwrap();
+    let capped = peak_bytes(&dir, keys, "build --keys int -o capped --memory 64M").unwrap();
+    assert!(capped < CAP_BYTES, "{capped} bytes");
+    peak_bytes(&dir, keys, "build --keys int -o free --memory 1T").unwrap();
     dir.shell("cmp capped free").succeeds();
     assert_eq!(dir.names(), ["capped", "free"]);
     dir
@@ -61,9 +45,9 @@ fn assert_capped_build_equals_uncapped(keys: impl Iterator<Item = u64> + Clone) 
 
 #[test]
 fn distinct_keys_build_under_the_cap() {
-    let dir = assert_capped_build_equals_uncapped(0..KEY_COUNT);
+    let dir = assert_capped_build_equals_uncapped(DISTINCT_KEYS);
     assert_eq!(dir.info("capped")["keys"], KEY_COUNT);
-    let peak = peak_bytes(&dir, "verify capped", 0..KEY_COUNT).unwrap();
+    let peak = peak_bytes(&dir, DISTINCT_KEYS, "verify capped").unwrap();
     assert!(
         peak < CAP_BYTES,
         "reading takes constant memory, not {peak} bytes"
@@ -72,7 +56,7 @@ fn distinct_keys_build_under_the_cap() {
 
 #[test]
 fn one_key_many_times_builds_under_the_cap() {
-    let dir = assert_capped_build_equals_uncapped((0..KEY_COUNT).map(|_| 7));
+    let dir = assert_capped_build_equals_uncapped(ONE_KEY);
     assert_eq!(dir.info("capped")["keys"], 1);
 }
 
@@ -85,27 +69,33 @@ fn another_kind_fails_and_names_the_line_filter() {
         "--kind bloom",
         "--capacity 1G",
     ] {
-        let arguments = format!("build --keys int -o f --memory 64M {options}");
-        let message = peak_bytes(&dir, &arguments, 0..KEY_COUNT).unwrap_err();
-        assert!(message.contains("line"), "{message}");
+        let build = format!("{DISTINCT_KEYS} | tamis build --keys int -o f --memory 32M {options}");
+        dir.shell(&build).fails("memory cap").says("line filter");
         assert!(dir.names().is_empty());
     }
 }
 
 #[test]
-fn no_spill_survives_a_failure_or_an_interrupt() {
+fn no_spill_survives_a_failure_or_a_kill() {
     let dir = Scratch::new();
-    let build = "tamis build --keys int -o f --memory 64M";
+    let build = "build --keys int -o f --memory 32M";
     dir.shell(&format!(
-        "trap '' XFSZ; ulimit -f 8; seq {KEY_COUNT} | {build}"
+        "trap '' XFSZ; ulimit -f 8; {DISTINCT_KEYS} | tamis {build}"
     ))
     .fails("File too large");
-    dir.shell(&format!("seq {KEY_COUNT} | TMPDIR=absent {build}"))
-        .fails("absent");
+    dir.shell(&format!("{DISTINCT_KEYS} | TMPDIR=absent tamis {build}"))
+        .fails("absent (TMPDIR)");
 
-    let mut child = dir.command(&build["tamis".len()..]).spawn().unwrap();
-    feed(child.stdin.as_ref().unwrap(), 0..KEY_COUNT / 2).unwrap();
+    // More hashes than fit under the cap, and then an input that stays open.
+    let mut child = dir.command(build).spawn().unwrap();
+    let input = OwnedFd::from(child.stdin.take().unwrap());
+    let fed = dir
+        .program("seq")
+        .arg("5000000")
+        .stdout(input.try_clone().unwrap())
+        .status();
+    assert!(fed.unwrap().success());
     child.kill().unwrap();
-    child.wait().unwrap();
+    assert_eq!(child.wait().unwrap().code(), None);
     assert!(dir.names().is_empty());
 }

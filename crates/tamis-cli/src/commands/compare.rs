@@ -86,6 +86,11 @@ pub fn run(args: Args) -> Result<Outcome> {
         }
     }
     drop(progress);
+    ensure!(
+        !measured.is_empty(),
+        "no kind of filter reaches a rate of {}",
+        units::rate(args.fpr)
+    );
     console::print(report + "\n" + &advice(&measured))?;
     Ok(Outcome::Success)
 }

@@ -58,9 +58,10 @@ fn seen() -> MutexGuard<'static, Option<Seen>> {
 pub fn run(args: Args) -> Result<Outcome> {
     let inputs = args.input.check()?.printing()?;
     let state = args.state.as_deref().map(Target::new).transpose()?;
-    state
-        .iter()
-        .try_for_each(|state| inputs.spare(state.path()))?;
+    if let Some(state) = state.as_ref().filter(|state| state.path().exists()) {
+        // A first look, so that a mistaken name gets no lock file.
+        filter_file::load_unverified(state.name())?;
+    }
     let _lock = state.as_ref().map(Target::lock).transpose()?;
     let filter = match &state {
         Some(state) if state.path().exists() => load(state.name(), args.fpr)?,

@@ -26,7 +26,8 @@ impl Doubt {
                         .any(|c| !c.is_ascii() && has_case(c))
             }
             Self::Quotes => key.starts_with(b"\""),
-            Self::RewrittenNumber => is_rewritten_number(key),
+            // Shorter ones, such as 2.0, are more often versions than ids.
+            Self::RewrittenNumber => key.len() > 4 && is_rewritten_number(key),
         }
     }
 

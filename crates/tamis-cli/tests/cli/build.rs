@@ -1,7 +1,7 @@
-use std::fs;
+use std::ops::Range;
 use std::os::unix::fs::symlink;
 
-use crate::common::{KINDS, Scratch, assert_rate, keys};
+use crate::common::{KINDS, Run, Scratch, assert_rate, keys};
 
 #[test]
 fn every_kind_finds_its_keys_and_passes_others_at_its_rate() {
@@ -20,6 +20,42 @@ fn every_kind_finds_its_keys_and_passes_others_at_its_rate() {
         let rate = dir.info("f")["fpr"].as_f64().unwrap();
         assert!(rate < 1.05 / 256.0, "{kind}: {rate}");
         assert_rate(dir.run("check -c f absent").count(), 400_000, rate);
+    }
+}
+
+#[test]
+fn sequential_integers_pass_at_the_rate_asked() {
+    let dir = Scratch::new();
+    let numbers = |range: Range<u64>| range.map(|n| format!("{n}\n")).collect::<String>();
+    dir.write("absent", numbers(70_000..570_000));
+    for (count, asked) in [(65_535, 1e-2), (65_536, 1e-3), (65_537, 1e-4)] {
+        for kind in ["bloom", "growing", "fuse", "threshold", "line"] {
+            dir.built(
+                numbers(0..count),
+                &format!("--keys int --kind {kind} --fpr {asked}"),
+            );
+            let rate = dir.info("built.tamis")["fpr"].as_f64().unwrap();
+            assert!(rate < 1.1 * asked, "{kind}: {rate}");
+            assert_rate(
+                dir.run("check -c built.tamis absent").count(),
+                500_000,
+                rate,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cpu_without_vectors_writes_the_same_bytes() {
+    let dir = Scratch::new();
+    for kind in KINDS {
+        let mut portable = dir.command(&format!("build -o f {kind}"));
+        Run::of(
+            portable.env("TAMIS_SIMD", "portable"),
+            keys(0..5000).as_bytes(),
+        )
+        .succeeds();
+        assert!(dir.read("f") == dir.built(keys(0..5000), kind), "{kind}");
     }
 }
 
@@ -124,7 +160,7 @@ fn threshold_options_reach_the_filter() {
 #[test]
 fn bad_options_fail_before_any_input_is_read() {
     let dir = Scratch::new();
-    fs::create_dir(dir.path("folder")).unwrap();
+    dir.shell("mkdir folder && mkfifo pipe").succeeds();
     for (options, message) in [
         ("", "--output"),
         ("-o f --fpr 0", "above 0 and below 1"),
@@ -151,13 +187,13 @@ fn bad_options_fail_before_any_input_is_read() {
         ("-o absent/f", "cannot write absent/f"),
         ("-o folder", "is a directory"),
         ("-o absent/", "names a directory"),
-        ("-o /dev/null", "not a regular file"),
+        ("-o pipe", "not a regular file"),
         ("-o -", "name a file"),
         ("-o f - absent.txt", "absent.txt: No such file"),
         ("-o f - folder", "folder: is a directory"),
     ] {
         dir.start(&format!("build {options}")).ends().fails(message);
-        assert_eq!(dir.names(), ["folder"]);
+        assert_eq!(dir.names(), ["folder", "pipe"]);
     }
 }
 

@@ -41,5 +41,7 @@ fn a_kind_that_cannot_meet_the_rate_says_so() {
             .lines()
             .any(|row| row.starts_with("prefix") && row.contains("not built"))
     );
+    dir.pipe("a\n", "compare --fpr 1e-30")
+        .fails("no kind of filter");
     dir.run("compare").fails("no keys");
 }

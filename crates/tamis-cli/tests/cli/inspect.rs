@@ -81,4 +81,8 @@ fn damaged_files_get_a_clean_error() {
     ] {
         dir.run(command).fails("f: not a tamis filter");
     }
+    assert!(!dir.path("f.lock").exists());
+    // Joined files are no union, and the first alone would deny the keys of the second.
+    dir.write("f", whole.repeat(2));
+    dir.run("check f").fails("goes on after the end");
 }

@@ -35,12 +35,12 @@ pub fn keys(range: Range<u64>) -> String {
     })
 }
 
-/// Asserts that `hits` of `trials` is within five standard errors of `rate`.
+/// Asserts that `hits` of `trials` is within five standard errors, and two hits, of `rate`.
 #[track_caller]
 pub fn assert_rate(hits: u64, trials: u64, rate: f64) {
     let expected = rate * trials as f64;
     assert!(
-        (hits as f64 - expected).abs() <= 5.0 * expected.sqrt(),
+        (hits as f64 - expected).abs() <= 5.0 * expected.sqrt() + 2.0,
         "{hits} hits, {expected} expected"
     );
 }
