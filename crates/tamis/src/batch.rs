@@ -5,6 +5,9 @@
 //! fetched. Keys that need a second read wait in a [`Pending`] list for a pass
 //! of their own, since a mispredicted branch would empty the pipeline.
 
+use crate::cpu::prefetch;
+use crate::storage::LINE_BYTES;
+
 /// Keys a chunk. A filter's arrays for one chunk fit in the first-level cache.
 pub(crate) const CHUNK: usize = 1024;
 
@@ -12,7 +15,7 @@ pub(crate) const CHUNK: usize = 1024;
 pub(crate) const SMALLEST_BATCH: usize = 32;
 
 /// How many keys ahead of its probe a place is prefetched.
-const AHEAD: usize = 64;
+const AHEAD: usize = 128;
 
 /// Up to this size a filter sits in the second-level cache, and prefetching only costs.
 const CACHED_BYTES: usize = 512 << 10;
@@ -97,6 +100,13 @@ pub(crate) fn look_ahead(
     }
 }
 
+#[inline(always)]
+pub(crate) fn prefetch_all<T>(items: &[T]) {
+    for offset in (0..size_of_val(items)).step_by(LINE_BYTES) {
+        prefetch(items.as_ptr().wrapping_byte_add(offset));
+    }
+}
+
 /// The indices, within a chunk, of the keys that need another pass.
 pub(crate) struct Pending<'a> {
     indices: &'a mut PendingRoom,
@@ -124,7 +134,11 @@ impl<'a> Pending<'a> {
         &self.indices[..self.count]
     }
 
-    /// The indices at which `flags` is true. Quickest when they are few.
+    /// The indices at which `flags` is true.
+    ///
+    /// When they are few this beats [`Self::push_if`], whose store has an address
+    /// that is known late. Where speculative store bypass is off, as in many
+    /// virtual machines, every later load waits for it.
     #[inline(always)]
     pub(crate) fn all_where(indices: &'a mut PendingRoom, flags: &[bool]) -> &'a [u16] {
         let mut pending = Self::new(indices);

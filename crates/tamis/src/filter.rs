@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::batch::{Hashes, SMALLEST_BATCH};
+use crate::batch::{Hashes, SMALLEST_BATCH, prefetch_all};
 use crate::cpu::Level;
 use crate::error::Error;
 use crate::format;
@@ -215,6 +215,12 @@ impl Common {
         body: impl FnOnce(Hashes<'_>) -> R,
     ) -> R {
         let fill = |first: usize, chunk: &mut [u64]| {
+            // The hardware loses the stream of keys among a chunk's random reads.
+            prefetch_all(
+                keys[first + chunk.len()..]
+                    .get(..chunk.len())
+                    .unwrap_or_default(),
+            );
             self.hasher
                 .hash_many_at(self.level, &keys[first..first + chunk.len()], chunk);
         };

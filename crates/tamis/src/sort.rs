@@ -230,13 +230,12 @@ fn finish_by_insertion(hashes: &mut [u64]) -> Option<usize> {
     let mut kept = 1;
     for index in 1..hashes.len() {
         let hash = hashes[index];
-        if hash >= largest {
-            hashes[kept] = hash;
-            kept += usize::from(hash > largest);
-            largest = hash;
+        if hash > largest {
+            (hashes[kept], largest) = (hash, hash);
+            kept += 1;
             continue;
         }
-        let mut place = kept - 1;
+        let mut place = kept;
         while place > 0 && hashes[place - 1] > hash {
             place -= 1;
         }

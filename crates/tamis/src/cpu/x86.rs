@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use core::arch::x86_64::{__cpuid, _MM_HINT_T0, _mm_prefetch};
+use core::arch::x86_64::{__cpuid, _MM_HINT_T1, _mm_prefetch};
 use core::sync::atomic::{AtomicU8, Ordering};
 
 #[cfg(feature = "std")]
@@ -84,8 +84,10 @@ pub(crate) fn has_fast_pdep() -> bool {
 }
 
 /// Asks for the cache line at `address`, which need not be valid.
+///
+/// Into the second-level cache, which can await twice as many lines as the first.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
     // SAFETY: SSE is enabled on this target, and a prefetch never faults.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
 }

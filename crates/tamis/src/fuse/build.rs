@@ -1,8 +1,11 @@
 //! Building a fuse filter: tries at peeling, then filling the slots.
 
-use super::peel::{Order, peel};
+use core::hint::select_unpredictable;
+
+use super::peel::{GROUP, Order, gather, locate, peel};
 use super::shape::{Shape, fingerprint};
 use super::slot::{Width, with_width};
+use crate::batch::prefetch_all;
 use crate::cpu::{Level, dispatch};
 use crate::error::{Result, error};
 use crate::sort::{ALL_HASHES, sort_distinct};
@@ -12,8 +15,8 @@ use crate::workers::Workers;
 /// No try fails more than about one time in five.
 const MAX_ATTEMPTS: u32 = 64;
 
-/// Beyond the hashes themselves and the filter: counts, XORs, the queue, the order, and a retry's copy.
-pub(crate) const WORKING_BYTES_A_KEY: u64 = 32;
+/// Beyond the hashes themselves: the tallies, the queue, the order, the filter, and a retry's copy.
+pub(crate) const WORKING_BYTES_A_KEY: u64 = 24;
 
 /// The shape and slots of a filter of `hashes`, which are sorted and distinct, and how many tries it took.
 pub(super) fn build(
@@ -24,22 +27,22 @@ pub(super) fn build(
 ) -> Result<(Shape, Buffer, u32)> {
     for attempt in 0..MAX_ATTEMPTS {
         let shape = Shape::for_attempt(hashes.len() as u64, attempt)?;
-        let order = if shape.multiplier == 1 {
-            peel(level, shape, hashes)?
-        } else {
-            let mut scrambled = Aligned::<u64>::zeroed(hashes.len() as u64)?;
+        let mut scrambled;
+        let mut sorted = hashes;
+        if shape.multiplier != 1 {
+            scrambled = Aligned::<u64>::zeroed(hashes.len() as u64)?;
             scrambled
                 .iter_mut()
                 .zip(hashes)
                 .for_each(|(to, hash)| *to = hash.wrapping_mul(shape.multiplier));
             sort_distinct(&mut scrambled, ALL_HASHES, workers)?;
-            peel(level, shape, &scrambled)?
-        };
-        if let Some(order) = order {
+            sorted = &scrambled;
+        }
+        if let Some(order) = &peel(level, shape, sorted)? {
             let mut storage = Buffer::zeroed(shape.bytes(fingerprint_bits))?;
-            let (bytes, order) = (storage.make_mut()?, &order);
+            let bytes = storage.make_mut()?;
             dispatch!(level, |_isa| with_width!(fingerprint_bits, |width| assign(
-                width, shape, order, bytes
+                width, shape, sorted, order, bytes
             )));
             return Ok((shape, storage, attempt + 1));
         }
@@ -51,11 +54,46 @@ pub(super) fn build(
 }
 
 #[inline(always)]
-fn assign<const BYTES: usize>(width: Width<BYTES>, shape: Shape, order: &Order, bytes: &mut [u8]) {
+fn assign<const BYTES: usize>(
+    width: Width<BYTES>,
+    shape: Shape,
+    sorted: &[u64],
+    order: &Order,
+    bytes: &mut [u8],
+) {
     let slots = width.slots_mut(bytes);
-    for (hash, own) in order.last_to_first() {
-        // The key's own slot is still zero, so it can join the XOR.
-        slots[own as usize] = width.residue(slots, shape.slots(hash), fingerprint(hash));
+    let (hashes, places, own_slots) = (&mut [0; GROUP], &mut [[0; GROUP]; 3], &mut [0; GROUP]);
+    let groups = order.keys.rchunks(GROUP).zip(order.own.rchunks(GROUP));
+    let mut fetched_from = sorted.len();
+    for (keys, own) in groups {
+        // The order runs back through the hashes with much jitter, which the hardware cannot follow.
+        let lowest = keys
+            .iter()
+            .fold(fetched_from, |lowest, &key| lowest.min(key as usize));
+        prefetch_all(&sorted[lowest..fetched_from]);
+        fetched_from = lowest;
+
+        let hashes = &mut hashes[..keys.len()];
+        gather(sorted, keys, hashes);
+        locate(shape, hashes, places);
+        for (i, (own_slot, &own)) in own_slots.iter_mut().zip(own).enumerate() {
+            let [first, second, third] = [0, 1, 2].map(|column| places[column][i]);
+            *own_slot = select_unpredictable(
+                own == 0,
+                first,
+                select_unpredictable(own == 1, second, third),
+            );
+        }
+        for (i, &hash) in hashes.iter().enumerate().rev() {
+            // The key's own slot is still zero, so it can join the XOR.
+            let own_slot = own_slots[i] as usize;
+            let residue = width.residue(
+                slots,
+                [0, 1, 2].map(|column| places[column][i]),
+                fingerprint(hash),
+            );
+            slots[own_slot].copy_from_slice(&residue.to_le_bytes()[..BYTES]);
+        }
     }
 }
 

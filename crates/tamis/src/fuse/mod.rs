@@ -106,6 +106,22 @@ impl<S: Storage> BinaryFuseFilter<S> {
     pub fn fingerprint_bits(&self) -> u32 {
         self.fingerprint_bits
     }
+
+    #[inline(always)]
+    fn matches<const BYTES: usize>(&self, width: Width<BYTES>, hash: u64) -> bool {
+        let scrambled = hash.wrapping_mul(self.shape.multiplier);
+        width.matches(
+            width.slots(self.storage.payload()),
+            self.shape.slots(scrambled),
+            fingerprint(scrambled),
+        )
+    }
+
+    /// Out of line, so that a caller's loop over the usual width has registers enough.
+    #[inline(never)]
+    fn contains_at_any_width(&self, hash: u64) -> bool {
+        self.key_count > 0 && with_width!(self.fingerprint_bits, |width| self.matches(width, hash))
+    }
 }
 
 impl<S: Storage> Filter for BinaryFuseFilter<S> {
@@ -123,15 +139,11 @@ impl<S: Storage> Filter for BinaryFuseFilter<S> {
 
     #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        let scrambled = hash.wrapping_mul(self.shape.multiplier);
-        let (bytes, places) = (self.storage.payload(), self.shape.slots(scrambled));
         // With no keys, the zero slots would still match a zero fingerprint.
-        self.key_count > 0
-            && with_width!(self.fingerprint_bits, |width| width.matches(
-                width.slots(bytes),
-                places,
-                fingerprint(scrambled)
-            ))
+        if self.fingerprint_bits == 8 && self.key_count > 0 {
+            return self.matches(Width::<1>, hash);
+        }
+        self.contains_at_any_width(hash)
     }
 }
 

@@ -17,25 +17,19 @@ impl<const BYTES: usize> Width<BYTES> {
 
     /// What `fingerprint` and the three slots XOR to: zero for a key of the filter.
     #[inline(always)]
-    pub(super) fn residue(
-        self,
-        slots: &[[u8; BYTES]],
-        places: [u32; 3],
-        fingerprint: u32,
-    ) -> [u8; BYTES] {
+    pub(super) fn residue(self, slots: &[[u8; BYTES]], places: [u32; 3], fingerprint: u32) -> u32 {
         let read = |place: u32| {
             let mut wide = [0; 4];
             wide[..BYTES].copy_from_slice(&slots[place as usize]);
             u32::from_le_bytes(wide)
         };
-        let residue =
-            (fingerprint ^ read(places[0]) ^ read(places[1]) ^ read(places[2])).to_le_bytes();
-        core::array::from_fn(|byte| residue[byte])
+        (fingerprint ^ read(places[0]) ^ read(places[1]) ^ read(places[2]))
+            & u32::MAX >> (32 - 8 * BYTES)
     }
 
     #[inline(always)]
     pub(super) fn matches(self, slots: &[[u8; BYTES]], places: [u32; 3], fingerprint: u32) -> bool {
-        self.residue(slots, places, fingerprint) == [0; BYTES]
+        self.residue(slots, places, fingerprint) == 0
     }
 }
 

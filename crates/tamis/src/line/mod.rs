@@ -14,6 +14,7 @@
 //! Bumping by a threshold is from bumped ribbon retrieval (Dillinger,
 //! Hübschle-Schneider, Sanders and Walzer), which is smaller and slower.
 
+mod batch;
 mod build;
 mod directory;
 mod kernel;
@@ -116,6 +117,11 @@ impl<S: Storage> LineFilter<S> {
         self.shape.bits
     }
 
+    #[inline(never)]
+    fn contains_in_any_layer(&self, hash: u64) -> bool {
+        dispatch!(self.common.level, |isa| self.view().contains(isa, hash))
+    }
+
     #[inline(always)]
     fn view(&self) -> View<'_> {
         View {
@@ -141,7 +147,8 @@ impl<S: Storage> Filter for LineFilter<S> {
 
     #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        dispatch!(self.common.level, |isa| self.view().contains(isa, hash))
+        let settled = self.view().settled_by_first_head(self.common.level, hash);
+        settled.unwrap_or_else(|| self.contains_in_any_layer(hash))
     }
 }
 

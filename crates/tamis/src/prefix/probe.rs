@@ -89,9 +89,11 @@ impl Shape {
         hashes.for_each_chunk(|first, chunk| {
             let answers = &mut answers[first..first + chunk.len()];
             let (places, room, bin_answers) = (&mut *places, &mut *room, &mut *answers);
+            let defers = &mut *spare_answers;
             let (deferred, indices, fingerprints) = dispatch!(level, |isa| {
                 let (indices, fingerprints) = Places::of(places, self, chunk);
-                let (answers, mut deferred) = (&mut bin_answers[..chunk.len()], Pending::new(room));
+                let (answers, defers) =
+                    (&mut bin_answers[..chunk.len()], &mut defers[..chunk.len()]);
                 look_ahead(
                     chunk.len(),
                     far,
@@ -100,11 +102,11 @@ impl Shape {
                     #[inline(always)]
                     |i| {
                         let (bin, fingerprint) = (&bins[indices[i]], fingerprints[i]);
-                        deferred.push_if(bin::defers(bin, fingerprint), i);
+                        defers[i] = bin::defers(bin, fingerprint);
                         answers[i] = bin::holds(isa, bin, fingerprint);
                     },
                 );
-                (deferred.finish(), indices, fingerprints)
+                (Pending::all_where(room, defers), indices, fingerprints)
             });
 
             for (hash, &i) in spare_hashes.iter_mut().zip(deferred) {
