@@ -11,8 +11,8 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::shape::Shape;
-use crate::batch::{CHUNK, Pending, PendingRoom, is_far, prefetch_all};
-use crate::cpu::{Level, dispatch, prefetch};
+use crate::batch::{CHUNK, Pending, PendingRoom};
+use crate::cpu::{Level, dispatch};
 use crate::error::Result;
 use crate::storage::Aligned;
 
@@ -132,11 +132,6 @@ impl Graph<'_> {
                 return None;
             }
             self.first_keys.push(added as u32);
-            let mut untouched = self
-                .tallies
-                .chunks(shape.segment_length as usize)
-                .skip(self.first_keys.len() - 1);
-            prefetch_all(untouched.next().unwrap_or_default());
             for hashes in self.sorted[added..][..arriving].chunks(GROUP) {
                 self.add(added as u32, hashes, &mut steps.places)?;
                 added += hashes.len();
@@ -218,13 +213,6 @@ impl Graph<'_> {
         }
         gather(self.sorted, &keys[..lone.len()], hashes);
         locate(self.shape, &hashes[..lone.len()], places);
-        if is_far(size_of_val(self.tallies)) {
-            for column in places {
-                for &place in &column[..lone.len()] {
-                    prefetch(self.tallies.as_ptr().wrapping_add(place as usize));
-                }
-            }
-        }
         lone.len()
     }
 
