@@ -6,7 +6,7 @@ use anyhow::Result;
 use tamis::unstable::with_simd_level;
 use tamis::{
     AnyFilter, AtomicBlockedBloomFilter, BinaryFuseFilter, BlockedBloomFilter, Builder, Error,
-    Filter, GrowingFilter, Insert, Key, Kind, LineFilter, PrefixFilter,
+    Filter, GrowingFilter, Insert, Key, Kind, LineFilter, PrefixFilter, ThresholdFilter,
 };
 
 use crate::FPR;
@@ -27,6 +27,7 @@ pub fn contenders(levels: &[&'static str]) -> Vec<Box<dyn Contender>> {
             AtLevel::<PrefixFilter>::boxed(level),
             AtLevel::<GrowingFilter>::boxed(level),
             AtLevel::<BinaryFuseFilter>::boxed(level),
+            AtLevel::<ThresholdFilter>::boxed(level),
             AtLevel::<LineFilter>::boxed(level),
         ]
     };
@@ -84,6 +85,15 @@ impl Ours for BinaryFuseFilter {
 
     fn build<K: Key + Sync>(call: Call, keys: &[K]) -> Result<Self, Error> {
         build_static(Kind::Fuse, call, keys)
+    }
+}
+
+impl Ours for ThresholdFilter {
+    const FAMILY: &str = "threshold";
+    const BUILDS: &[Call] = &[Call::Batch];
+
+    fn build<K: Key + Sync>(call: Call, keys: &[K]) -> Result<Self, Error> {
+        build_static(Kind::Threshold, call, keys)
     }
 }
 
