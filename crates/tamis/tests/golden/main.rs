@@ -1,0 +1,124 @@
+//! Files that earlier releases wrote still load, answer the same and are written back unchanged.
+//!
+//! A file is added, never made again. To add one, give it a recipe and run
+//! `cargo test -p tamis --test golden -- --ignored`.
+
+mod recipes;
+mod record;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use tamis::{AnyFilter, Filter, Insert, KeyType, Kind, ThresholdLayout};
+
+use record::{geometry, members, passing, record};
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/files")
+}
+
+fn file(name: &str) -> Vec<u8> {
+    fs::read(folder().join(name).with_extension("tamis")).unwrap()
+}
+
+/// The name and the record of each file.
+fn records() -> Vec<(String, Value)> {
+    let paths = fs::read_dir(folder()).unwrap().map(|e| e.unwrap().path());
+    let records: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|end| end == "tamis"))
+        .map(|path| {
+            let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
+            let json = fs::read(path.with_extension("json")).unwrap();
+            (name, serde_json::from_slice(&json).unwrap())
+        })
+        .collect();
+    assert!(!records.is_empty());
+    records
+}
+
+#[test]
+fn every_file_holds_its_keys_and_answers_as_recorded() {
+    for (name, recorded) in records() {
+        let (bytes, members) = (file(&name), members(&recorded));
+        let filter = AnyFilter::from_bytes(&bytes).expect(&name);
+        assert!(passing(&filter, &members) == members, "{name} denies keys");
+        assert_eq!(record(&filter, &members), recorded, "{name}");
+    }
+}
+
+#[test]
+fn every_file_is_written_back_byte_for_byte() {
+    for (name, _) in records() {
+        let bytes = file(&name);
+        let read = AnyFilter::read_from(bytes.as_slice()).expect(&name);
+        let mapped = AnyFilter::open(folder().join(&name).with_extension("tamis")).expect(&name);
+        assert!(read.to_bytes() == bytes, "{name}, read");
+        assert!(mapped.to_bytes() == bytes, "{name}, mapped");
+    }
+}
+
+#[test]
+fn old_files_take_new_keys_and_keep_their_own() {
+    for name in ["bloom", "bloom-regions", "prefix-half-full", "growing"] {
+        let mut filter = AnyFilter::read_from(file(name).as_slice()).unwrap();
+        let keys = (300..1000).map(|number| record::spell(Some(KeyType::Int), number));
+        filter.insert_text_many(&Vec::from_iter(keys)).expect(name);
+        let all = Vec::from_iter(0..1000);
+        assert!(passing(&filter, &all) == all, "{name}");
+    }
+}
+
+#[test]
+fn every_kind_and_layout_has_a_file() {
+    let records = records();
+    let files_of = |kind: Kind| {
+        let of_kind = records
+            .iter()
+            .filter(move |(_, r)| r["kind"] == kind.name());
+        of_kind.map(|(name, _)| file(name))
+    };
+    for &kind in Kind::ALL {
+        assert!(files_of(kind).count() > 1, "{kind:?}");
+    }
+    for layout in 0..ThresholdLayout::ALL.len() as u64 {
+        let mut layouts = files_of(Kind::Threshold).map(|file| geometry(&file, 0));
+        assert!(layouts.any(|word| word == layout), "layout {layout}");
+    }
+}
+
+#[test]
+fn the_rare_shapes_are_what_their_names_say() {
+    let word = |name, index| geometry(&file(name), index);
+    let stages = (u64::from(file("growing-stages")[48]) - 1) / 3;
+    assert_eq!(stages, 3);
+    assert!(word("bloom-regions", 0) > 1);
+    assert!(word("fuse-retried", 3) > 1);
+    assert_eq!(word("line-shards", 1), 1);
+    assert!(word("line-stash", 6) >> 32 > 1);
+    assert!(word("threshold-indexed-64", 5) > 30 * 64);
+    for name in ["packed", "offsets", "ranked"] {
+        let file = file(&format!("threshold-{name}-64"));
+        assert!(geometry(&file, 6) > 512, "{name}");
+    }
+}
+
+/// With `GOLDEN_OUTPUT`, scripts/cross compares what different CPUs build.
+#[test]
+#[ignore = "writes files"]
+fn add_missing_files() {
+    let folder = std::env::var_os("GOLDEN_OUTPUT").map_or_else(folder, PathBuf::from);
+    for recipe in recipes::all() {
+        let path = |extension| folder.join(&recipe.name).with_extension(extension);
+        if path("tamis").exists() {
+            continue;
+        }
+        let filter = recipe.build();
+        let json = format!("{}\n", record(&filter, &recipe.members));
+        for (extension, bytes) in [("json", json.into_bytes()), ("tamis", filter.to_bytes())] {
+            let mut file = File::create_new(path(extension)).unwrap();
+            file.write_all(&bytes).unwrap();
+        }
+    }
+}
