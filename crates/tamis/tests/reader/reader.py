@@ -1,0 +1,225 @@
+"""A slow, plain reader of .tamis files that follows docs/format.md and docs/format-threshold.md.
+
+It shares no code with the library, so the golden files check the documents as well as the code.
+Of the threshold filter's layouts it reads `inline` and `plain`.
+"""
+
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from xxhash import xxh3_64_intdigest as xxh3
+
+MAGIC = bytes.fromhex("89 54 41 4D 49 53 0D 0A")
+KEY_TYPES = [None, "text", "int", "hex", "hash"]
+TRIM, IGNORE_CASE = 1, 2
+GOLDEN_RATIO = 0x9E3779B97F4A7C15
+BLOOM_SALTS = struct.unpack(
+    ">8I", bytes.fromhex("47B6137B 44974D91 8824AD5B A2B7289D 705495C7 2DF1424B 9EFC4947 5C6BFB31")
+)
+
+
+@dataclass(frozen=True)
+class Filter:
+    kind: int
+    key_type: str | None
+    flags: int
+    seed: int
+    key_count: int
+    geometry: tuple[int, ...]
+    payload: bytes
+
+    def hash(self, key: str) -> int:
+        """The hash of a key in writing; an int or a hash is in decimal."""
+        if self.key_type == "hash":
+            return int(key)
+        if self.key_type == "int":
+            return mix((int(key) + remix(self.seed, 1)) % 2**64)
+        if self.key_type == "hex":
+            return xxh3(bytes.fromhex(key), self.seed)
+        text = key.encode()
+        if self.flags & TRIM:
+            text = text.strip(b"\x09\x0a\x0c\x0d\x20")
+        if self.flags & IGNORE_CASE:
+            text = text.lower()
+        return xxh3(text, self.seed)
+
+    def __contains__(self, key: str) -> bool:
+        return LOOKUPS[self.kind](self, self.hash(key))
+
+
+def read(file: bytes) -> Filter:
+    """Checks the header and both checksums. The geometry is taken on trust."""
+    magic, version, kind, hash_function, key_type = struct.unpack_from("<8sHBBB", file)
+    flags = field(file, 8 * 13, 24)
+    seed, key_count, payload_length, checksum, words = struct.unpack_from("<5Q", file, 16)
+    header_length = pad(64 + 8 * words)
+    header, payload = file[:header_length], file[header_length:]
+
+    if (magic, version) != (MAGIC, 1):
+        raise ValueError("not a filter of version 1")
+    if xxh3(header[:-8]) != int.from_bytes(header[-8:], "little"):
+        raise ValueError("damaged header")
+    if kind not in LOOKUPS or hash_function != 1 or key_type >= len(KEY_TYPES) or flags > 3:
+        raise ValueError("needs a newer reader")
+    if len(payload) != payload_length or xxh3(payload) != checksum:
+        raise ValueError("damaged payload")
+    geometry = struct.unpack_from(f"<{words}Q", header, 56)
+    return Filter(kind, KEY_TYPES[key_type], flags, seed, key_count, geometry, payload)
+
+
+def pad(length: int) -> int:
+    return (length + 63) // 64 * 64
+
+
+def field(data: bytes, position: int, width: int) -> int:
+    covering = data[position // 8 : (position + width + 7) // 8]
+    return (int.from_bytes(covering, "little") >> position % 8) % 2**width
+
+
+def mix(x: int) -> int:
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    x = (x ^ x >> 27) * 0x94D049BB133111EB % 2**64
+    return x ^ x >> 31
+
+
+def remix(x: int, i: int) -> int:
+    return mix((x + i * GOLDEN_RATIO) % 2**64)
+
+
+def pick(h: int, n: int) -> int:
+    return (h >> 32) * n >> 32 if n <= 2**26 else h * n >> 64
+
+
+def block_has(payload: bytes, block: int, g: int) -> bool:
+    lanes = struct.unpack_from("<8I", payload, 32 * block)
+    return all(
+        lane >> (g * salt % 2**32 >> 27) & 1 for lane, salt in zip(lanes, BLOOM_SALTS, strict=True)
+    )
+
+
+def regions_have(payload: bytes, start: int, regions: int, blocks: int, h: int) -> bool:
+    hashes = [h] + [remix(h, region) for region in range(1, regions)]
+    return all(
+        block_has(payload, start + region * blocks + pick(g, blocks), g)
+        for region, g in enumerate(hashes)
+    )
+
+
+def bloom_has(f: Filter, h: int) -> bool:
+    regions, blocks, _capacity, _rate = f.geometry
+    return regions_have(f.payload, 0, regions, blocks, h)
+
+
+def prefix_has(f: Filter, h: int) -> bool:
+    _capacity, bins, spare_blocks = f.geometry
+    b = pick(h, bins)
+    x = h % 2**32 * 6400 >> 32
+    bin_ = f.payload[32 * b : 32 * (b + 1)]
+    if x > 256 * field(bin_, 50, 6) + bin_[31]:
+        g = remix(6400 * b + x, 1)
+        return block_has(f.payload, bins + pick(g, spare_blocks), g)
+    ones = [position for position in range(50) if field(bin_, position, 1)]
+    # The zeros before a 1 are its quotient.
+    return any(256 * (position - i) + bin_[7 + i] == x for i, position in enumerate(ones))
+
+
+def growing_has(f: Filter, h: int) -> bool:
+    start = 0
+    for regions, blocks in zip(f.geometry[1::3], f.geometry[2::3], strict=True):
+        if regions_have(f.payload, start, regions, blocks, h):
+            return True
+        start += pad(32 * regions * blocks) // 32
+    return False
+
+
+def fuse_has(f: Filter, h: int) -> bool:
+    bits, length, segments, multiplier = f.geometry
+    if f.key_count == 0:
+        return False
+    g = h * multiplier % 2**64
+    p0 = g * (segments - 2) * length >> 64
+    p1 = (p0 + length) ^ (g >> 18) % length
+    p2 = (p0 + 2 * length) ^ g % length
+    a, b, c = (field(f.payload, slot * bits, bits) for slot in (p0, p1, p2))
+    return a ^ b ^ c == (g ^ g >> 32) % 2**bits
+
+
+def threshold_has(f: Filter, h: int) -> bool:
+    layout, block_bits, threshold_bits, probes, _capacity, blocks = f.geometry[:6]
+    if layout > 1:
+        raise NotImplementedError("a compressed layout")
+    inline = layout == 0
+
+    def stir(x: int, multiplier: int) -> int:
+        return (x ^ x >> 32) * multiplier % 2**64
+
+    def start_of(block: int) -> int:
+        return 8 * len(f.payload) - (blocks - block) * block_bits
+
+    word = stir(h, 0xBF58476D1CE4E5B9)
+    first = h * blocks >> 64
+    second = stir(word, 0x94D049BB133111EB) * blocks >> 64
+    position = start_of(first) + 508 if inline else first * threshold_bits
+    threshold = field(f.payload, position, threshold_bits)
+    block = first if h % 2**threshold_bits <= threshold else second
+
+    width = 508 if inline else block_bits
+    for j in range(probes):
+        half = word >> 32 if j % 2 else word % 2**32
+        salt = remix(0, j + 1) >> 32 | 1
+        position = (half * salt % 2**32 >> 16) * width >> 16
+        if not field(f.payload, start_of(block) + position, 1):
+            return False
+    return True
+
+
+def line_has(f: Filter, h: int) -> bool:
+    bits, shard_bits, first_lines, *directory = f.geometry
+    head = min(bits, 8)
+    tail = bits - head
+    numbers = [half for word in directory for half in (word % 2**32, word >> 32)]
+    shard = h >> (64 - shard_bits)
+
+    def size_of(lines: int) -> int:
+        return pad(8 * lines * head) + pad(8 * lines * tail)
+
+    def words_at(offset: int, count: int) -> tuple[int, ...]:
+        return struct.unpack_from(f"<{count}Q", f.payload, offset)
+
+    layers = [(shard * size_of(first_lines), first_lines)]
+    offset = 2**shard_bits * size_of(first_lines)
+    for other in range(shard):
+        *later, stashed = numbers[8 * other : 8 * other + 8]
+        offset += sum(map(size_of, later)) + pad(8 * stashed)
+    *later, stashed = numbers[8 * shard : 8 * shard + 8]
+    for lines in later:
+        layers.append((offset, lines))
+        offset += size_of(lines)
+
+    g = h
+    for depth, (start, lines) in enumerate(layers):
+        if lines == 0:
+            return False
+        position = (g << shard_bits) % 2**64 >> 32 if depth == 0 else g >> 32
+        line, fraction = divmod(position * lines, 2**32)
+        words = words_at(start + 8 * line * head, head)
+        words += words_at(start + pad(8 * lines * head) + 8 * line * tail, tail)
+        order = fraction * (2**head - 1) >> 32
+        threshold = sum(words[i] >> 63 << i for i in range(head))
+        following = remix(g, 1)
+        if order < threshold:
+            row = following % 2**63
+            return all((word & row).bit_count() % 2 == g >> i & 1 for i, word in enumerate(words))
+        g = following
+    return g in words_at(offset, stashed)
+
+
+LOOKUPS: dict[int, Callable[[Filter, int], bool]] = {
+    1: bloom_has,
+    2: prefix_has,
+    3: growing_has,
+    4: fuse_has,
+    5: threshold_has,
+    6: line_has,
+}

@@ -1,0 +1,59 @@
+"""The reader that was written from the documents agrees with the golden files' records."""
+
+import json
+from pathlib import Path
+
+import pytest
+from reader import read
+from xxhash import xxh3_64_intdigest
+
+FILES = Path(__file__).parents[1] / "golden" / "files"
+COMPRESSED = tuple(f"threshold-{name}" for name in ["indexed", "packed", "offsets", "ranked"])
+KINDS = [None, "bloom", "prefix", "growing", "fuse", "threshold", "line"]
+NAMES = sorted(path.stem for path in FILES.glob("*.tamis") if not path.stem.startswith(COMPRESSED))
+
+
+def spell(key_type, number):
+    """As in golden/record.rs."""
+    bits = xxh3_64_intdigest(number.to_bytes(8, "little"))
+    if key_type == "int" and number % 2 == 1 and bits >= 2**63:
+        return str(bits - 2**64)
+    if key_type in ("int", "hash"):
+        return str(bits)
+    if key_type == "hex":
+        return f"{bits:016X}"
+    return f" É{number}{'K' * (number % 300)}\t"
+
+
+def load(name):
+    return read((FILES / f"{name}.tamis").read_bytes())
+
+
+def test_every_kind_is_read():
+    assert {KINDS[load(name).kind] for name in NAMES} == set(KINDS[1:])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_answers_are_those_of_the_library(name):
+    record = json.loads((FILES / f"{name}.json").read_text())
+    loaded = load(name)
+    assert KINDS[loaded.kind] == record["kind"]
+    for field in ["key_type", "seed", "key_count"]:
+        assert getattr(loaded, field) == record[field]
+
+    def passing(numbers):
+        return [number for number in numbers if spell(loaded.key_type, number) in loaded]
+
+    members = record["members"]
+    if isinstance(members, int):
+        members = list(range(0, members, 1 + members // 20_000))
+    assert passing(members) == members
+    assert passing(range(*record["absent"])) == record["false_positives"]
+
+
+@pytest.mark.parametrize(("position", "part"), [(16, "header"), (-1, "payload")])
+def test_the_checksums_catch_a_changed_bit(position, part):
+    file = bytearray((FILES / "bloom.tamis").read_bytes())
+    file[position] ^= 1
+    with pytest.raises(ValueError, match=f"damaged {part}"):
+        read(bytes(file))
