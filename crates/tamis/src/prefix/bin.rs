@@ -73,6 +73,24 @@ pub(super) fn defers(bin: &Bin, fingerprint: u32) -> bool {
     fingerprint > (quotient << 8 | u32::from(bin[BIN_BYTES - 1]))
 }
 
+/// Whether inserts can have made this bin, the bytes of its unused slots aside.
+pub(super) fn is_well_formed(bin: &Bin) -> bool {
+    let (mut counts, bound) = (
+        first_word(bin) & COUNTS,
+        (first_word(bin) >> COUNT_BITS) % 64,
+    );
+    let held = counts.count_ones();
+    let (mut largest, mut ascending) = (0, true);
+    for (slot, &remainder) in (0..held).zip(&bin[BODY_START..]) {
+        let fingerprint = (counts.trailing_zeros() - slot) << 8 | u32::from(remainder);
+        ascending &= fingerprint >= largest;
+        largest = fingerprint;
+        counts &= counts - 1;
+    }
+    let bound_fits = bound == NOT_OVERFLOWED || (held == SLOTS && bound == u64::from(largest >> 8));
+    held <= SLOTS && ascending && largest < FINGERPRINTS && bound_fits
+}
+
 /// Adds `fingerprint`. A full bin keeps its smallest 25, and gives back the other.
 #[inline(always)]
 pub(super) fn insert(isa: impl Kernel, bin: &mut Bin, fingerprint: u32) -> Option<u32> {
@@ -170,6 +188,7 @@ mod tests {
                     let bin = &mut bin;
                     let evicted = { let bin = &mut *bin; dispatch!(level, |isa| insert(isa, bin, fingerprint)) };
                     prop_assert_eq!(evicted, expected);
+                    prop_assert!(is_well_formed(bin));
                     prop_assert_eq!(*bin, encode(&model, overflowed));
                 }
                 for asked in 0..FINGERPRINTS {

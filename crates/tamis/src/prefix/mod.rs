@@ -25,7 +25,7 @@ use crate::filter::{Common, Core, Filter};
 use crate::format::{Header, require};
 use crate::insert::{Insert, InsertCore};
 use crate::rate::{self, Percent};
-use crate::storage::{Buffer, Storage};
+use crate::storage::{Buffer, Bytes, Storage};
 use crate::{KeyHasher, Kind};
 
 /// A filter that takes inserts up to a capacity, in 11.55 bits a key at a rate of 0.39%.
@@ -48,6 +48,8 @@ pub struct PrefixFilter<S: Storage = Buffer> {
     common: Common,
     shape: Shape,
     insert_count: u64,
+    /// False from loading until the first insert, so that lookups alone need no scan.
+    bins_checked: bool,
     storage: S,
 }
 
@@ -71,8 +73,23 @@ impl PrefixFilter {
             common,
             shape,
             insert_count: 0,
+            bins_checked: true,
             storage,
         })
+    }
+
+    /// A malformed bin would accept a key and then deny it.
+    #[cold]
+    fn check_bins(&mut self) -> Result<(), Error> {
+        let bins = &self.storage.payload()[..self.shape.spare_start()];
+        if !bins.as_chunks().0.iter().all(bin::is_well_formed) {
+            return Err(error!(
+                InvalidFile,
+                "the filter is damaged: a bin is malformed"
+            ));
+        }
+        self.bins_checked = true;
+        Ok(())
     }
 
     /// The error for `more` inserts that do not fit.
@@ -96,6 +113,7 @@ impl<S: Storage> PrefixFilter<S> {
             common: Common::new(header.hasher),
             shape,
             insert_count: header.key_count,
+            bins_checked: false,
             storage,
         })
     }
@@ -157,6 +175,9 @@ impl Insert for PrefixFilter {}
 impl InsertCore for PrefixFilter {
     #[inline]
     fn hasher_mut(&mut self) -> Result<&mut KeyHasher, Error> {
+        if !self.bins_checked {
+            self.check_bins()?;
+        }
         Ok(&mut self.common.hasher)
     }
 

@@ -262,3 +262,24 @@ fn a_damaged_payload_that_is_not_verified_is_harmless() {
         }
     }
 }
+
+#[test]
+fn a_prefix_filter_with_a_changed_bit_refuses_new_keys_or_keeps_them() {
+    let builder = Builder::new().kind(tamis::Kind::Prefix).capacity(200);
+    let file = builder.build(&keys(1, 100)).unwrap().to_bytes();
+    let (payload, added) = (header_length(&file), keys(2, 100));
+    let mut refusals = 0;
+    for bit in 8 * payload..8 * file.len() {
+        let mut file = file.clone();
+        file[bit / 8] ^= 1 << (bit % 8);
+        let mut filter = AnyFilter::from_shared_unverified(file).unwrap();
+        match filter.insert_many(&added) {
+            Ok(()) => assert_holds(&filter, &added),
+            Err(error) => {
+                assert_eq!(error.kind(), ErrorKind::InvalidFile);
+                refusals += 1;
+            }
+        }
+    }
+    assert!(refusals > 0);
+}
