@@ -1,0 +1,88 @@
+//! Whatever loads can be queried, written again and, if its kind allows, added to.
+
+#![no_main]
+
+use std::hint::black_box;
+
+use libfuzzer_sys::fuzz_target;
+use tamis::{AnyFilter, Filter, Insert};
+use xxhash_rust::xxh3::xxh3_64;
+
+// Offsets in the header, from docs/format.md.
+const PAYLOAD_LENGTH: usize = 32;
+const PAYLOAD_CHECKSUM: usize = 40;
+const GEOMETRY_WORDS: usize = 48;
+
+const MAX_INVENTED_PAYLOAD: usize = 1 << 16;
+
+fuzz_target!(|input: &[u8]| {
+    _ = AnyFilter::from_bytes(input);
+    let Some(file) = repaired(input) else { return };
+    let borrowed = AnyFilter::from_bytes(&file);
+    let owned = AnyFilter::read_from(file.as_slice());
+    let Ok(borrowed) = borrowed else { return };
+    let owned = owned.expect("a reader refused what loads from a slice");
+
+    black_box((format!("{owned:?}"), owned.fpr(), owned.bits_per_key()));
+    _ = black_box((owned.check_capacity(), owned.contains_text("17")));
+
+    let hashes = hashes(xxh3_64(input));
+    let expected = answers(&borrowed, &hashes);
+    assert_eq!(answers(&reloaded(&owned), &hashes), expected);
+    if owned.kind().takes_inserts() {
+        insert(owned, &hashes);
+    }
+});
+
+/// `input` with the payload length that its header states, if that is small, and right checksums.
+fn repaired(input: &[u8]) -> Option<Vec<u8>> {
+    let word = |at| usize::try_from(u64::from_le_bytes(*input.get(at..)?.first_chunk()?)).ok();
+    let header_length =
+        (word(GEOMETRY_WORDS)?.checked_add(8)?.checked_mul(8)?).checked_next_multiple_of(64)?;
+    let (header, payload) = input.split_at_checked(header_length)?;
+
+    let mut file = header.to_vec();
+    match word(PAYLOAD_LENGTH)? {
+        stated @ ..=MAX_INVENTED_PAYLOAD => {
+            file.extend_from_slice(payload);
+            file.resize(header_length + stated, input[input.len() - 1]);
+        }
+        _ => file.extend_from_slice(payload),
+    }
+    let checksum = xxh3_64(&file[header_length..]);
+    file[PAYLOAD_CHECKSUM..][..8].copy_from_slice(&checksum.to_le_bytes());
+    let checksum = xxh3_64(&file[..header_length - 8]);
+    file[header_length - 8..][..8].copy_from_slice(&checksum.to_le_bytes());
+    Some(file)
+}
+
+/// The extremes, which reach the first and the last block, and enough others for a ragged batch.
+fn hashes(seed: u64) -> Vec<u64> {
+    let spread = (0..130).map(|index| xxh3_64(&seed.wrapping_add(index).to_le_bytes()));
+    let extremes = [0, u64::MAX, u64::MAX >> 32, u64::MAX << 32, 1 << 63];
+    spread.chain(extremes).collect()
+}
+
+fn answers(filter: &impl Filter, hashes: &[u64]) -> Vec<bool> {
+    let mut answers = vec![false; hashes.len()];
+    filter.contains_hash_many(hashes, &mut answers);
+    for (&hash, &answer) in hashes.iter().zip(&answers) {
+        assert_eq!(filter.contains_hash(hash), answer, "a batch disagrees");
+    }
+    answers
+}
+
+fn reloaded(filter: &AnyFilter) -> AnyFilter {
+    AnyFilter::read_from(filter.to_bytes().as_slice()).expect("a written filter does not load")
+}
+
+fn insert(mut filter: AnyFilter, hashes: &[u64]) {
+    let (singles, batch) = hashes.split_at(hashes.len() / 2);
+    let mut accepted = singles.to_vec();
+    accepted.retain(|&hash| filter.insert_hash(hash).is_ok());
+    if filter.insert_hash_many(batch).is_ok() {
+        accepted.extend(batch);
+    }
+    let found = answers(&reloaded(&filter), &accepted);
+    assert!(!found.contains(&false), "an accepted key is denied");
+}
