@@ -57,7 +57,7 @@ pub(super) fn build(
         hashes,
         options,
         check_memory,
-        queue: Queue::new(hashes, options.threshold_bits)?,
+        queue: Queue::new(hashes, options)?,
     };
     match target {
         Target::Fpr(fpr) => job.for_rate(fpr),
@@ -142,7 +142,7 @@ impl Job<'_> {
             let keys = 4 * self.hashes.len().min(PILOT_KEYS / 4);
             let pilot_blocks = libm::round(keys as f64 / mean_load).max(1.0) as usize;
             let hashes: Vec<u64> = (1..=keys as u64).map(|key| remix(0, key)).collect();
-            let queue = Queue::new(&hashes, threshold_bits)?;
+            let queue = Queue::new(&hashes, self.options)?;
             Ok(Code::fitted_to(
                 &queue.thresholds(pilot_blocks, tuning.capacity)?,
                 threshold_bits,

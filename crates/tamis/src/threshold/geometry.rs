@@ -93,6 +93,7 @@ impl Geometry {
             threshold_bits: threshold_bits.try_into().ok()?,
             block_capacity: Some(tuning.capacity.into()),
             probes: Some(tuning.probes),
+            ..ThresholdOptions::new()
         };
         options.validate().ok()?;
         if !(1..=MAX_BLOCKS).contains(&block_count) || !(0.0..=1.0).contains(&tuning.rate) {

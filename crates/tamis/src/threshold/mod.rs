@@ -50,8 +50,9 @@ use crate::storage::{Buffer, Storage};
 /// 0.059%, against 0.084% without thresholds, and a lookup reads 1.1 cache lines.
 /// Rates go down to 1e-9. A [`LineFilter`](crate::LineFilter) is smaller still.
 ///
-/// The filter knows its exact rate, so one built for a rate never exceeds it.
-/// Building takes linear time and about 16 bytes a key.
+/// The filter knows its exact rate, so one built for a rate never exceeds it,
+/// whole-hash collisions aside. Building takes linear time, and 16 bytes a key
+/// besides the filter.
 ///
 /// ```
 /// use tamis::{Filter, ThresholdFilter};
@@ -124,21 +125,21 @@ impl<S: Storage> ThresholdFilter<S> {
     }
 
     /// The number of blocks.
-    pub fn block_count(&self) -> usize {
-        self.geometry.block_count
+    pub fn block_count(&self) -> u64 {
+        self.geometry.block_count as u64
     }
 
-    /// The width of a block.
+    /// The width of a block, in bits.
     pub fn block_bits(&self) -> u32 {
         self.geometry.block_bits
     }
 
-    /// The width of a threshold.
+    /// The width of a threshold, in bits.
     pub fn threshold_bits(&self) -> u32 {
         self.geometry.threshold_bits
     }
 
-    /// How many keys a block accepted before it closed.
+    /// The load at which a block closed. Keys that other blocks refused can take it higher.
     pub fn block_capacity(&self) -> u32 {
         self.geometry.block_capacity.into()
     }

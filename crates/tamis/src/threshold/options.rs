@@ -11,9 +11,9 @@ use crate::kind::by_name;
 
 /// Where a [`ThresholdFilter`](crate::ThresholdFilter) keeps its thresholds.
 ///
-/// [`Inline`](Self::Inline) is the fastest by far, and no other has a rate more
-/// than 2% lower at the same size. The others are what allows narrow blocks and
-/// other widths of threshold.
+/// [`Inline`](Self::Inline) is the fastest by far, and the others' tables save
+/// at most 0.3% of its size. They are what allows narrow blocks and other widths
+/// of threshold.
 ///
 /// ```
 /// use tamis::ThresholdLayout;
@@ -111,6 +111,8 @@ pub struct ThresholdOptions {
     pub(super) threshold_bits: u32,
     pub(super) block_capacity: Option<u32>,
     pub(super) probes: Option<u32>,
+    /// The published way to close a block, which only the study asks for.
+    pub(super) closes_late: bool,
 }
 
 impl Default for ThresholdOptions {
@@ -128,6 +130,7 @@ impl ThresholdOptions {
             threshold_bits: inline::THRESHOLD_BITS,
             block_capacity: None,
             probes: None,
+            closes_late: false,
         }
     }
 
@@ -182,6 +185,7 @@ impl ThresholdOptions {
             threshold_bits,
             block_capacity,
             probes,
+            ..
         } = *self;
         if ![64, 128, 256, 512].contains(&block_bits) {
             return Err(error!(

@@ -5,6 +5,10 @@
 //! the last order value that it accepted whole. A refused key counts towards
 //! the load of its second block, which cannot refuse it.
 //!
+//! As published, a block that such keys overfill stays open until it has one of
+//! its own to refuse. Closing it at once moves no key, but sends absent keys to
+//! emptier blocks, which lowers the rate of narrow blocks by a few per cent.
+//!
 //! Nothing here can lose a key: the blocks are filled afterwards, by the rule
 //! that lookups use. Thresholds only decide how even the loads are.
 
@@ -13,6 +17,7 @@ use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 
 use super::choices::{first_block, never_closed, order, second_block};
+use super::options::ThresholdOptions;
 use crate::error::Result;
 use crate::storage::Aligned;
 
@@ -21,12 +26,14 @@ pub(super) struct Queue {
     hashes: Aligned<u64>,
     level_ends: Vec<usize>,
     threshold_bits: u32,
+    closes_late: bool,
 }
 
 impl Queue {
     /// Groups `hashes` with a counting sort. It is stable, so ascending hashes
     /// make each level one forward sweep over the blocks.
-    pub(super) fn new(hashes: &[u64], threshold_bits: u32) -> Result<Self> {
+    pub(super) fn new(hashes: &[u64], options: &ThresholdOptions) -> Result<Self> {
+        let threshold_bits = options.threshold_bits;
         let level = |hash| usize::from(order(hash, threshold_bits));
         let mut cursors = vec![0; 1 << threshold_bits];
         for &hash in hashes {
@@ -47,6 +54,7 @@ impl Queue {
             hashes: grouped,
             level_ends: cursors,
             threshold_bits,
+            closes_late: options.closes_late,
         })
     }
 
@@ -64,15 +72,16 @@ impl Queue {
         for (level, &end) in (0..=u16::MAX).zip(&self.level_ends) {
             let tied = &self.hashes[start..end];
             start = end;
+            let current = if self.closes_late { u16::MAX } else { level };
             // The lowest level is never refused, so that a threshold has as
             // many values as there are levels and fits in as many bits.
-            let previous = level.saturating_sub(1);
+            let previous = level.checked_sub(1).unwrap_or(current);
             for &hash in tied {
                 blocks.count(first_block(hash, block_count), previous);
             }
             for &hash in tied {
                 if level > blocks.thresholds[first_block(hash, block_count)] {
-                    blocks.count(second_block(hash, block_count), level);
+                    blocks.count(second_block(hash, block_count), current);
                 }
             }
         }
@@ -103,9 +112,15 @@ mod tests {
     use super::*;
     use crate::hash::random_hashes;
 
-    /// The rule as published: at each level every open block accepts or refuses
-    /// its whole group, and then the refused keys arrive at their second blocks.
-    fn by_the_book(hashes: &[u64], bits: u32, block_count: usize, capacity: usize) -> Vec<u16> {
+    /// At each level every open block accepts or refuses its whole group, and
+    /// then the refused keys arrive at their second blocks.
+    fn by_the_book(
+        hashes: &[u64],
+        options: &ThresholdOptions,
+        block_count: usize,
+        capacity: usize,
+    ) -> Vec<u16> {
+        let bits = options.threshold_bits;
         let mut loads = vec![0; block_count];
         let mut closed_at = vec![None; block_count];
         for level in 0..=never_closed(bits) {
@@ -115,7 +130,8 @@ mod tests {
             }
             let mut refused = Vec::new();
             for (block, group) in groups.into_iter().enumerate() {
-                if level > 0 && loads[block] + group.len() > capacity {
+                let waits = options.closes_late && group.is_empty();
+                if level > 0 && !waits && loads[block] + group.len() > capacity {
                     closed_at[block].get_or_insert(level);
                 }
                 match closed_at[block] {
@@ -132,15 +148,22 @@ mod tests {
     }
 
     #[test]
-    fn thresholds_follow_the_published_rule() {
+    fn thresholds_follow_the_rule_with_either_closing() {
         let hashes = random_hashes(1, 4_000);
-        for bits in [2, 3, 4, 8] {
-            let queue = Queue::new(&hashes, bits).unwrap();
+        for (bits, closes_late) in [2, 3, 4, 8]
+            .into_iter()
+            .flat_map(|b| [(b, false), (b, true)])
+        {
+            let options = ThresholdOptions {
+                closes_late,
+                ..ThresholdOptions::new().threshold_bits(bits)
+            };
+            let queue = Queue::new(&hashes, &options).unwrap();
             for (block_count, capacity) in [(1, 10), (125, 32), (125, 1), (940, 4), (60, 500)] {
                 assert_eq!(
                     *queue.thresholds(block_count, capacity).unwrap(),
-                    by_the_book(&hashes, bits, block_count, capacity.into()),
-                    "{bits} bits, {block_count} blocks of {capacity}"
+                    by_the_book(&hashes, &options, block_count, capacity.into()),
+                    "{options:?}, {block_count} blocks of {capacity}"
                 );
             }
         }

@@ -7,7 +7,7 @@ use super::bits::{BitString, LINE_BITS};
 use super::choices::{self, first_block, order, probe_word, second_block};
 use super::huffman::Code;
 use super::layout::{Meter, Table};
-use super::{ThresholdFilter, ThresholdLayout};
+use super::{ThresholdFilter, ThresholdLayout, ThresholdOptions};
 use crate::error::Error;
 
 /// What a hash decides, apart from its probes.
@@ -33,6 +33,14 @@ impl Choices {
     }
 }
 
+/// `options`, with the published rule that an overfull block stays open until it refuses a key.
+pub fn closing_late(options: ThresholdOptions) -> ThresholdOptions {
+    ThresholdOptions {
+        closes_late: true,
+        ..options
+    }
+}
+
 /// The bits that `hash` probes in a block of `width` bits.
 #[inline]
 pub fn positions(hash: u64, probes: u32, width: u32) -> impl Iterator<Item = usize> {
@@ -47,14 +55,14 @@ pub fn thresholds(filter: &ThresholdFilter) -> Vec<u16> {
             .table
             .threshold(filter.payload(), block, &mut ())
     };
-    (0..filter.block_count()).map(decode).collect()
+    (0..filter.geometry.block_count).map(decode).collect()
 }
 
 /// The bits that go on thresholds, with those of a Huffman code's lengths in the header.
 pub fn table_bits(filter: &ThresholdFilter) -> u64 {
     let threshold_bits = u64::from(filter.threshold_bits());
     match filter.layout() {
-        ThresholdLayout::Inline => filter.block_count() as u64 * threshold_bits,
+        ThresholdLayout::Inline => filter.block_count() * threshold_bits,
         _ if HuffmanCode::of(filter).is_some() => {
             filter.geometry.table_bits + (4 << threshold_bits)
         }
@@ -98,7 +106,7 @@ impl Meter for Trace {
 pub fn lookup_cost(filter: &ThresholdFilter, hash: u64) -> LookupCost {
     let mut trace = Trace::default();
     let home = filter.geometry.find(filter.payload(), hash, &mut trace);
-    let moved = home != first_block(hash, filter.block_count());
+    let moved = home != first_block(hash, filter.geometry.block_count);
     let blocks_read = 1 + usize::from(moved && filter.layout() == ThresholdLayout::Inline);
     LookupCost {
         lines: trace.cost.lines + blocks_read,

@@ -150,7 +150,10 @@ fn altered_geometry_is_refused_or_safe_to_query() {
                 match AnyFilter::from_bytes(&file) {
                     Ok(filter) => {
                         assert_ne!(value, u64::MAX, "{layout}, word {index}");
-                        filter.contains_many(&keys, &mut [false; 300]);
+                        let mut answers = [false; 300];
+                        filter.contains_many(&keys, &mut answers);
+                        let single = keys.iter().map(|key| filter.contains(key));
+                        assert!(single.eq(answers), "{layout}, word {index}");
                     }
                     Err(error) => {
                         assert_ne!(value, word, "{layout}, word {index}");
