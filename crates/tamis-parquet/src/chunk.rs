@@ -9,8 +9,10 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use crate::column::Column;
-use crate::error::{Error, Result, decoding};
+use crate::decoding::decoding;
+use crate::error::{Error, Result};
 use crate::file::ParquetFile;
+use crate::filter::hash;
 
 const BATCH_ROWS: usize = 4096;
 
@@ -24,6 +26,24 @@ pub(crate) enum Stored {
     Bytes(Vec<ByteArray>),
 }
 
+impl Stored {
+    /// Appends the hash that a Parquet filter takes of each value.
+    pub fn hash_into(&self, hashes: &mut Vec<u64>) {
+        match self {
+            Self::Int32(values) => hashes.extend(values.iter().map(|v| hash(&v.to_le_bytes()))),
+            Self::Int64(values) => hashes.extend(values.iter().map(|v| hash(&v.to_le_bytes()))),
+            Self::Float(values) => hashes.extend(values.iter().map(|v| hash(&v.to_le_bytes()))),
+            Self::Double(values) => hashes.extend(values.iter().map(|v| hash(&v.to_le_bytes()))),
+            Self::Bytes(values) => hashes.extend(values.iter().map(|v| hash(v.data()))),
+            Self::Int96(values) => hashes.extend(
+                values
+                    .iter()
+                    .map(|v| hash([0, 1, 2].map(|i| v.data()[i].to_le_bytes()).as_flattened())),
+            ),
+        }
+    }
+}
+
 pub(crate) struct ChunkDecoder {
     /// `None` for a chunk without rows, whose offsets some writers leave at zero.
     reader: Option<ColumnReader>,
@@ -34,7 +54,7 @@ pub(crate) struct ChunkDecoder {
 
 impl ChunkDecoder {
     pub fn new(file: &ParquetFile, row_group: usize, column: &Column) -> Result<Self> {
-        let place = format!("row group {row_group}, column {:?}", column.name);
+        let place = column.place(row_group);
         let group = file.metadata.row_group(row_group);
         let chunk = group.column(column.index);
         let reader = (group.num_rows() != 0 || chunk.num_values() != 0)

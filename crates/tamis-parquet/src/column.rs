@@ -16,6 +16,13 @@ pub(crate) struct Column {
     pub column_type: ColumnType,
 }
 
+impl Column {
+    /// Names one of this column's chunks in a message.
+    pub fn place(&self, row_group: usize) -> String {
+        format!("row group {row_group}, column {:?}", self.name)
+    }
+}
+
 impl ParquetFile {
     /// Finds a column by its name (`tags`) or its full path (`tags.list.element`). Letter case and
     /// surrounding spaces count only where they tell two columns apart.

@@ -16,7 +16,9 @@ pub(crate) enum ColumnType {
         bits: u32,
     },
     String,
-    Binary,
+    Binary {
+        fixed_bytes: Option<usize>,
+    },
     Uuid,
     Decimal {
         precision: i32,
@@ -69,7 +71,7 @@ impl ColumnType {
         match logical {
             LogicalType::Integer(int) => Self::integer(int.bit_width as u32, int.is_signed),
             LogicalType::String | LogicalType::Enum | LogicalType::Json => Self::String,
-            LogicalType::Bson => Self::Binary,
+            LogicalType::Bson => Self::of_physical(column),
             LogicalType::Uuid => Self::Uuid,
             LogicalType::Float16 => Self::Float { bits: 16 },
             LogicalType::Decimal(decimal) => {
@@ -90,7 +92,7 @@ impl ColumnType {
     fn of_converted(column: &ColumnDescriptor) -> Self {
         let instant = |unit| Self::Timestamp { unit, utc: true };
         match column.converted_type() {
-            ConvertedType::NONE => Self::of_physical(column.physical_type()),
+            ConvertedType::NONE | ConvertedType::BSON => Self::of_physical(column),
             ConvertedType::INT_8 => Self::integer(8, true),
             ConvertedType::INT_16 => Self::integer(16, true),
             ConvertedType::INT_32 => Self::integer(32, true),
@@ -100,7 +102,6 @@ impl ColumnType {
             ConvertedType::UINT_32 => Self::integer(32, false),
             ConvertedType::UINT_64 => Self::integer(64, false),
             ConvertedType::UTF8 | ConvertedType::ENUM | ConvertedType::JSON => Self::String,
-            ConvertedType::BSON => Self::Binary,
             ConvertedType::DECIMAL => {
                 Self::decimal(column, column.type_precision(), column.type_scale())
             }
@@ -114,8 +115,8 @@ impl ColumnType {
         }
     }
 
-    fn of_physical(physical: Physical) -> Self {
-        match physical {
+    fn of_physical(column: &ColumnDescriptor) -> Self {
+        match column.physical_type() {
             // parquet-java gives a boolean column a filter, and inserts nothing into it.
             Physical::BOOLEAN => Self::Other("boolean"),
             Physical::INT32 => Self::integer(32, true),
@@ -123,7 +124,10 @@ impl ColumnType {
             Physical::INT96 => Self::Int96,
             Physical::FLOAT => Self::Float { bits: 32 },
             Physical::DOUBLE => Self::Float { bits: 64 },
-            Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY => Self::Binary,
+            Physical::BYTE_ARRAY => Self::Binary { fixed_bytes: None },
+            Physical::FIXED_LEN_BYTE_ARRAY => Self::Binary {
+                fixed_bytes: Some(column.type_length() as usize),
+            },
         }
     }
 
@@ -162,7 +166,10 @@ impl fmt::Display for ColumnType {
             Self::Integer { bits, .. } => write!(f, "uint{bits}"),
             Self::Float { bits } => write!(f, "float{bits}"),
             Self::String => f.write_str("string"),
-            Self::Binary => f.write_str("binary"),
+            Self::Binary {
+                fixed_bytes: Some(bytes),
+            } => write!(f, "binary({bytes})"),
+            Self::Binary { .. } => f.write_str("binary"),
             Self::Uuid => f.write_str("UUID"),
             Self::Decimal {
                 precision, scale, ..

@@ -1,11 +1,8 @@
 use std::{fmt, io};
 
-use parquet::errors::ParquetError;
+pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// The result of a call into this crate.
-pub type Result<T> = std::result::Result<T, Error>;
-
-/// Why a call failed. Its message names the cause, but not the input's path.
+/// Why a call failed. Its message names the cause, but no path.
 ///
 /// ```
 /// use tamis_parquet::{ErrorKind, ParquetFile};
@@ -62,23 +59,13 @@ impl Error {
         Self::new(ErrorKind::Unsupported, message)
     }
 
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
     /// Says where the error happened.
     pub(crate) fn within(self, place: impl fmt::Display) -> Self {
         Self::new(self.kind, format!("{place}: {}", self.message))
-    }
-
-    /// Not a `From` impl, which would make the `parquet` crate part of our API.
-    pub(crate) fn from_parquet(error: ParquetError) -> Self {
-        match error {
-            ParquetError::NYI(what) => Self::unsupported(what),
-            // Decompressors report bad data as I/O errors too, but never with an OS code.
-            ParquetError::External(cause) => match cause.downcast::<io::Error>() {
-                Ok(cause) if cause.raw_os_error().is_some() => Self::from(*cause),
-                Ok(cause) => Self::corrupt(format!("damaged data ({cause})")),
-                Err(cause) => Self::corrupt(format!("damaged data ({cause})")),
-            },
-            other => Self::corrupt(format!("damaged data ({other})")),
-        }
     }
 }
 
@@ -95,10 +82,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// Calls into the `parquet` crate, whose decoders panic on some damaged input.
-pub(crate) fn decoding<T>(call: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(call))
-        .map_err(|_| Error::corrupt("damaged data"))?
-        .map_err(Error::from_parquet)
-}

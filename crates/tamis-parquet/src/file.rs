@@ -8,7 +8,8 @@ use std::{fmt, io};
 
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 
-use crate::error::{Error, Result, decoding};
+use crate::decoding::decoding;
+use crate::error::{Error, Result};
 use crate::thrift;
 
 pub(crate) const MAGIC: [u8; 4] = *b"PAR1";
@@ -23,17 +24,16 @@ const ENCRYPTION_ALGORITHM: i16 = 8;
 /// Methods that read take `&mut self`, because they move the file's cursor.
 ///
 /// ```
-/// # fn main() -> tamis_parquet::Result<()> {
 /// let file = tamis_parquet::ParquetFile::open("tests/data/orders.parquet")?;
 /// assert_eq!(file.row_group_count(), 3);
-/// # Ok(())
-/// # }
+/// # Ok::<(), tamis_parquet::Error>(())
 /// ```
 pub struct ParquetFile {
     pub(crate) file: Arc<File>,
     pub(crate) metadata: ParquetMetaData,
     /// Where pages, indexes and filters end.
     pub(crate) footer_offset: u64,
+    pub(crate) footer: Vec<u8>,
 }
 
 impl ParquetFile {
@@ -61,6 +61,7 @@ impl ParquetFile {
             file: Arc::new(file),
             metadata,
             footer_offset,
+            footer,
         })
     }
 
@@ -68,17 +69,11 @@ impl ParquetFile {
     pub fn row_group_count(&self) -> usize {
         self.metadata.num_row_groups()
     }
-
-    /// The number of rows, as the footer states it.
-    pub fn row_count(&self) -> u64 {
-        u64::try_from(self.metadata.file_metadata().num_rows()).unwrap_or(0)
-    }
 }
 
 impl fmt::Debug for ParquetFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ParquetFile")
-            .field("row_count", &self.row_count())
             .field("row_group_count", &self.row_group_count())
             .finish_non_exhaustive()
     }
@@ -118,7 +113,7 @@ fn read_footer(file: &File) -> Result<(u64, Vec<u8>)> {
     Ok((offset, read_at(file, offset, footer_size)?))
 }
 
-fn read_at(mut file: &File, offset: u64, size: u64) -> io::Result<Vec<u8>> {
+pub(crate) fn read_at(mut file: &File, offset: u64, size: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; size as usize];
     file.seek(SeekFrom::Start(offset))?;
     file.read_exact(&mut bytes)?;

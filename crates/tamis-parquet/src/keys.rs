@@ -15,7 +15,6 @@ use crate::file::ParquetFile;
 /// Nulls are skipped, and each element of a list is a key.
 ///
 /// ```
-/// # fn main() -> tamis_parquet::Result<()> {
 /// use tamis_parquet::{Keys, ParquetFile};
 ///
 /// let mut reader = ParquetFile::open("tests/data/orders.parquet")?.into_keys("id")?;
@@ -24,8 +23,7 @@ use crate::file::ParquetFile;
 ///     ids.extend(batch);
 /// }
 /// assert_eq!(ids, [1, 2, 3, 4, 5, 6]);
-/// # Ok(())
-/// # }
+/// # Ok::<(), tamis_parquet::Error>(())
 /// ```
 pub struct KeyReader {
     file: ParquetFile,
@@ -39,13 +37,11 @@ pub struct KeyReader {
 /// A batch of keys, never empty. All batches of a column are of one variant.
 ///
 /// ```
-/// # fn main() -> tamis_parquet::Result<()> {
 /// use tamis_parquet::{Keys, ParquetFile};
 ///
 /// let mut reader = ParquetFile::open("tests/data/orders.parquet")?.into_keys("city")?;
 /// assert_eq!(reader.next_batch()?, Some(Keys::Bytes(vec![b"Lyon", b"Oslo"])));
-/// # Ok(())
-/// # }
+/// # Ok::<(), tamis_parquet::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Keys<'a> {
@@ -68,13 +64,15 @@ impl ParquetFile {
     pub fn into_keys(self, column: &str) -> Result<KeyReader> {
         let column = self.column(column)?;
         match column.column_type {
-            ColumnType::Integer { .. } | ColumnType::String | ColumnType::Binary => Ok(KeyReader {
-                file: self,
-                column,
-                next_row_group: 0,
-                decoder: None,
-                lent: Vec::new(),
-            }),
+            ColumnType::Integer { .. } | ColumnType::String | ColumnType::Binary { .. } => {
+                Ok(KeyReader {
+                    file: self,
+                    column,
+                    next_row_group: 0,
+                    decoder: None,
+                    lent: Vec::new(),
+                })
+            }
             other => Err(Error::unsupported(format!(
                 "column {:?} is of type {other}; keys come from string, binary and integer columns",
                 column.name
@@ -91,7 +89,7 @@ impl KeyReader {
 
     /// Whether the keys are bytes that the file does not declare to be strings.
     pub fn is_binary(&self) -> bool {
-        matches!(self.column.column_type, ColumnType::Binary)
+        matches!(self.column.column_type, ColumnType::Binary { .. })
     }
 
     /// The keys of the next few thousand rows, or `None` after the last.

@@ -1,15 +1,46 @@
-//! Keys from the columns of Parquet files.
+//! Bloom filters inside Parquet files, and keys from their columns.
+//!
+//! ```
+//! use tamis_parquet::ParquetFile;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let indexed = folder.path().join("indexed.parquet");
+//! // Give a file filters. Its pages are copied, not encoded again.
+//! ParquetFile::open("tests/data/orders.parquet")?.add_filters(&["price"], 0.001, &indexed)?;
+//!
+//! // Ask which row groups are worth reading. Values are read by the column's type.
+//! let probe = ParquetFile::open(&indexed)?.probe("price", &["19.9"])?;
+//! assert_eq!(probe.row_groups(), [0, 2]);
+//! # Ok::<(), tamis_parquet::Error>(())
+//! ```
+//!
+//! | To | Call |
+//! |---|---|
+//! | find the row groups that may hold a value | [`ParquetFile::probe`] |
+//! | add filters to an existing file | [`ParquetFile::add_filters`] |
+//! | stream a column into a [`tamis`] filter | [`ParquetFile::into_keys`] |
+//! | read, fill or write a filter outside any file | [`ParquetFilter`] |
+//!
+//! Pages are decoded by the `parquet` crate. None of its types appears here, so your program may
+//! use any version of it.
 
-#![expect(dead_code, reason = "values that only filters will read")]
-
+mod add;
 mod chunk;
 mod column;
 mod column_type;
+mod decoding;
 mod error;
 mod file;
+mod filter;
+mod footer;
 mod keys;
+mod probe;
 mod thrift;
+mod value;
 
-pub use error::{Error, ErrorKind, Result};
+pub use add::AddedFilters;
+pub use error::{Error, ErrorKind};
 pub use file::ParquetFile;
+pub use filter::ParquetFilter;
 pub use keys::{KeyReader, Keys};
+pub use probe::Probe;

@@ -9,21 +9,21 @@ const TRUE: u8 = 1;
 const FALSE: u8 = 2;
 const I8: u8 = 3;
 const I16: u8 = 4;
-const I32: u8 = 5;
-const I64: u8 = 6;
+pub(crate) const I32: u8 = 5;
+pub(crate) const I64: u8 = 6;
 const DOUBLE: u8 = 7;
 const BINARY: u8 = 8;
 const LIST: u8 = 9;
 const SET: u8 = 10;
 const MAP: u8 = 11;
-const STRUCT: u8 = 12;
+pub(crate) const STRUCT: u8 = 12;
 const UUID: u8 = 13;
 
 /// Parquet's own structs nest less than ten deep.
 const MAX_DEPTH: u32 = 64;
 
 /// One field of a struct.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Field<'a> {
     pub id: i16,
     pub wire_type: u8,
@@ -39,6 +39,54 @@ pub(crate) fn read_struct<'a>(input: &mut &'a [u8]) -> Result<Vec<Field<'a>>> {
         fields.push(field);
     }
     Ok(fields)
+}
+
+/// Writes `fields` as a struct, in the order given.
+pub(crate) fn write_struct(fields: &[Field<'_>], output: &mut Vec<u8>) {
+    let mut previous_id = 0;
+    for field in fields {
+        match field.id.checked_sub(previous_id) {
+            Some(delta @ 1..=15) => output.push((delta as u8) << 4 | field.wire_type),
+            _ => {
+                output.push(field.wire_type);
+                output.extend(int(field.id.into()));
+            }
+        }
+        output.extend_from_slice(field.value);
+        previous_id = field.id;
+    }
+    output.push(0);
+}
+
+/// Copies the struct at the front of `input`, with `edit` rewriting the value of field `id`.
+pub(crate) fn edit_field(
+    input: &mut &[u8],
+    id: i16,
+    output: &mut Vec<u8>,
+    edit: impl FnOnce(&mut &[u8], &mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let mut edited = Vec::new();
+    let mut fields = read_struct(input)?;
+    let field = fields
+        .iter_mut()
+        .find(|field| field.id == id)
+        .ok_or_else(malformed)?;
+    edit(&mut field.value, &mut edited)?;
+    field.value = &edited;
+    write_struct(&fields, output);
+    Ok(())
+}
+
+/// Copies the list at the front of `input`, with `edit` consuming and rewriting each element.
+pub(crate) fn edit_list(
+    input: &mut &[u8],
+    output: &mut Vec<u8>,
+    mut edit: impl FnMut(usize, &mut &[u8], &mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let start = *input;
+    let (_, count) = read_list_header(input)?;
+    output.extend_from_slice(&start[..start.len() - input.len()]);
+    (0..count as usize).try_for_each(|index| edit(index, input, output))
 }
 
 fn read_field<'a>(input: &mut &'a [u8], previous_id: i16, depth: u32) -> Result<Option<Field<'a>>> {
@@ -110,6 +158,18 @@ pub(crate) fn read_int(input: &mut &[u8]) -> Result<i64> {
     Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
 }
 
+/// Encodes a zigzag integer.
+pub(crate) fn int(value: i64) -> Vec<u8> {
+    let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
+    let mut bytes = Vec::new();
+    while zigzag >= 0x80 {
+        bytes.push(zigzag as u8 | 0x80);
+        zigzag >>= 7;
+    }
+    bytes.push(zigzag as u8);
+    bytes
+}
+
 fn read_varint(input: &mut &[u8]) -> Result<u64> {
     let mut value = 0;
     for shift in (0..64).step_by(7) {
@@ -129,4 +189,50 @@ fn take<'a>(input: &mut &'a [u8], size: u64) -> Result<&'a [u8]> {
 
 fn malformed() -> Error {
     Error::corrupt("malformed Thrift data")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_round_trip() {
+        assert_eq!(int(1024), [0x80, 0x10]);
+        for value in [0, -1, 63, 64, -65, 1 << 31, 5 << 32, i64::MAX, i64::MIN] {
+            assert_eq!(read_int(&mut &int(value)[..]).unwrap(), value);
+        }
+    }
+
+    #[test]
+    fn a_struct_of_every_type_is_rewritten_unchanged() {
+        let fields: [&[u8]; 12] = [
+            b"\x11",
+            b"\x12",
+            b"\x13\xff",
+            b"\x14\x80\x01",
+            b"\x17abcdefgh",
+            b"\x18\x02hi",
+            b"\x19\x21\x01\x02",
+            b"\x1a\xf3\x0fabcdefghijklmno",
+            b"\x1b\x01\x58\x02\x01x",
+            b"\x1b\x00",
+            b"\x0c\xc8\x01\x15\x00\x00",
+            b"\x1dabcdefghijklmnop",
+        ];
+        let bytes = [&fields.concat()[..], b"\x00"].concat();
+        let parsed = read_struct(&mut &bytes[..]).unwrap();
+        let ids: Vec<_> = parsed.iter().map(|field| field.id).collect();
+        assert_eq!(ids, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 100, 101]);
+        let mut rewritten = Vec::new();
+        write_struct(&parsed, &mut rewritten);
+        assert_eq!(rewritten, bytes);
+        for size in 0..bytes.len() {
+            assert!(read_struct(&mut &bytes[..size]).is_err());
+        }
+    }
+
+    #[test]
+    fn endless_nesting_is_refused() {
+        assert!(read_struct(&mut &vec![0x1c; 1 << 20][..]).is_err());
+    }
 }

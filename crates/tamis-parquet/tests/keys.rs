@@ -6,10 +6,10 @@ use common::{open, plain, text, write};
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArrayType, FixedLenByteArrayType, Int32Type, Int64Type};
 use parquet::file::properties::WriterVersion;
-use tamis_parquet::{ErrorKind, Keys, Result};
+use tamis_parquet::{Error, ErrorKind, Keys};
 
 /// Every key of a column, as text.
-fn keys(file: &[u8], column: &str) -> Result<Vec<String>> {
+fn keys(file: &[u8], column: &str) -> Result<Vec<String>, Error> {
     let mut reader = open(file)?.into_keys(column)?;
     let mut all = Vec::new();
     while let Some(batch) = reader.next_batch()? {

@@ -5,10 +5,11 @@
 use std::sync::Arc;
 
 use parquet::data_type::{ByteArray, DataType};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
-use tamis_parquet::{ParquetFile, Result};
+use tamis_parquet::{Error, ParquetFile};
 use tempfile::NamedTempFile;
 
 pub fn plain() -> WriterPropertiesBuilder {
@@ -61,6 +62,15 @@ pub fn saved(bytes: &[u8]) -> NamedTempFile {
     file
 }
 
-pub fn open(bytes: &[u8]) -> Result<ParquetFile> {
+pub fn open(bytes: &[u8]) -> Result<ParquetFile, Error> {
     ParquetFile::from_file(saved(bytes).into_file())
+}
+
+pub fn footer_offset(file: &[u8]) -> usize {
+    let (rest, tail) = file.split_at(file.len() - 8);
+    rest.len() - u32::from_le_bytes(*tail.first_chunk().unwrap()) as usize
+}
+
+pub fn metadata(file: &[u8]) -> ParquetMetaData {
+    ParquetMetaDataReader::decode_metadata(&file[footer_offset(file)..file.len() - 8]).unwrap()
 }

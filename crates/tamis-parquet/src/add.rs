@@ -1,0 +1,230 @@
+//! Adding filters to a file: its bytes up to the footer, the filters, then the footer patched.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use tamis::BlockedBloomFilter;
+
+use crate::chunk::{ChunkDecoder, page_range};
+use crate::column::Column;
+use crate::column_type::ColumnType;
+use crate::error::{Error, Result};
+use crate::file::{MAGIC, ParquetFile};
+use crate::filter::{ParquetFilter, check_fpr};
+use crate::footer::{self, Placements};
+
+/// What [`ParquetFile::add_filters`] wrote.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let output = folder.path().join("indexed.parquet");
+/// let mut file = tamis_parquet::ParquetFile::open("tests/data/orders.parquet")?;
+/// let added = file.add_filters(&["id", "day"], 0.01, output)?;
+/// assert_eq!(added.filter_count(), 6);
+/// assert!(added.max_fpr() <= 0.01);
+/// # Ok::<(), tamis_parquet::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct AddedFilters {
+    filter_count: usize,
+    size_in_bytes: u64,
+    max_fpr: f64,
+}
+
+impl AddedFilters {
+    /// The number of filters: one for each column in each row group.
+    pub fn filter_count(&self) -> usize {
+        self.filter_count
+    }
+
+    /// The size of all the filters, with their headers.
+    pub fn size_in_bytes(&self) -> u64 {
+        self.size_in_bytes
+    }
+
+    /// The highest expected false-positive rate of any of the filters.
+    pub fn max_fpr(&self) -> f64 {
+        self.max_fpr
+    }
+}
+
+impl ParquetFile {
+    /// Writes this file to `output` with a Bloom filter on `columns` in every row group, in place
+    /// of any they had. Pages, page indexes and all other metadata are copied as they are.
+    ///
+    /// Each filter is sized by [`ParquetFilter::new`] for the distinct values of its
+    /// chunk. The columns are decoded once, a chunk at a time, in 32 MiB of memory or up to 32
+    /// bytes for each distinct value, besides its filter.
+    ///
+    /// `output` may be this file's own path. It is replaced whole or not at all; a symbolic link to
+    /// a file is followed.
+    ///
+    /// # Errors
+    /// If a column is unknown, damaged or of a type without filters (such as boolean); if a chunk
+    /// cannot reach `fpr`; or if `output` cannot be written or is no regular file.
+    pub fn add_filters(
+        &mut self,
+        columns: &[impl AsRef<str>],
+        fpr: f64,
+        output: impl AsRef<Path>,
+    ) -> Result<AddedFilters> {
+        check_fpr(fpr)?;
+        let columns = self.filterable_columns(columns)?;
+        let mut output = replacement(output.as_ref())?;
+        let kept_bytes = self.end_of_kept_bytes(&columns);
+        copy_start(&self.file, kept_bytes, output.as_file_mut())?;
+
+        let mut placements = Placements::new();
+        let (mut offset, mut max_fpr) = (kept_bytes, 0.0f64);
+        for row_group in 0..self.row_group_count() {
+            for column in &columns {
+                let (filter, fpr) = self.build_filter(row_group, column, fpr)?;
+                let bytes = filter.to_bytes();
+                output.write_all(&bytes)?;
+                let end = offset + bytes.len() as u64;
+                placements.insert((row_group, column.index), offset..end);
+                (offset, max_fpr) = (end, max_fpr.max(fpr));
+            }
+        }
+
+        let mut footer = footer::with_filters(&self.footer, &placements)?;
+        let footer_size = i32::try_from(footer.len())
+            .map_err(|_| Error::unsupported("the footer would reach 2 GiB"))?;
+        footer.extend(footer_size.to_le_bytes());
+        footer.extend(MAGIC);
+        output.write_all(&footer)?;
+        output.commit()?;
+        Ok(AddedFilters {
+            filter_count: placements.len(),
+            size_in_bytes: offset - kept_bytes,
+            max_fpr,
+        })
+    }
+
+    /// Each named column once, in the schema's order.
+    fn filterable_columns(&self, names: &[impl AsRef<str>]) -> Result<Vec<Column>> {
+        let mut columns = Vec::new();
+        for name in names {
+            let column = self.column(name.as_ref())?;
+            if let ColumnType::Other(type_name) = column.column_type {
+                return Err(Error::unsupported(format!(
+                    "column {:?} is of type {type_name}, which takes no Bloom filter",
+                    column.name
+                )));
+            }
+            columns.push(column);
+        }
+        columns.sort_by_key(|column| column.index);
+        columns.dedup_by_key(|column| column.index);
+        Ok(columns)
+    }
+
+    /// Returns a chunk's filter and its expected rate.
+    fn build_filter(
+        &self,
+        row_group: usize,
+        column: &Column,
+        fpr: f64,
+    ) -> Result<(ParquetFilter, f64)> {
+        let hashes = distinct_hashes(ChunkDecoder::new(self, row_group, column)?)?;
+        let distinct_count = hashes.len() as u64;
+        let mut filter = ParquetFilter::new(distinct_count, fpr)
+            .map_err(|e| e.within(column.place(row_group)))?;
+        filter.insert_hash_many(&hashes);
+        let fpr = BlockedBloomFilter::expected_fpr(filter.block_count(), distinct_count);
+        Ok((filter, fpr))
+    }
+
+    /// The footer's offset, less the filters right before it that are about to be replaced.
+    /// Without this, a file would grow each time that it was indexed.
+    fn end_of_kept_bytes(&self, columns: &[Column]) -> u64 {
+        let end = |offset: Option<i64>, length: Option<i32>| {
+            offset.map_or(0, |offset| {
+                offset.saturating_add(length.unwrap_or(1).into()) as u64
+            })
+        };
+        let mut replaced = Vec::new();
+        let mut end_of_the_rest = 0;
+        for group in self.metadata.row_groups() {
+            for (index, chunk) in group.columns().iter().enumerate() {
+                if columns.iter().any(|column| column.index == index) {
+                    replaced.extend(self.filter_range(chunk).ok());
+                } else {
+                    let filter_end = end(chunk.bloom_filter_offset(), chunk.bloom_filter_length());
+                    end_of_the_rest = end_of_the_rest.max(filter_end);
+                }
+                end_of_the_rest = end_of_the_rest
+                    .max(page_range(chunk).map_or(u64::MAX, |pages| pages.end))
+                    .max(end(
+                        chunk.column_index_offset(),
+                        chunk.column_index_length(),
+                    ))
+                    .max(end(
+                        chunk.offset_index_offset(),
+                        chunk.offset_index_length(),
+                    ));
+            }
+        }
+        replaced.sort_by_key(|filter| filter.start);
+        replaced
+            .iter()
+            .rev()
+            .fold(self.footer_offset, |kept, filter| {
+                if filter.end == kept && filter.start >= end_of_the_rest {
+                    filter.start
+                } else {
+                    kept
+                }
+            })
+    }
+}
+
+/// The distinct hashes of a chunk, sorted, which is also the order of their blocks.
+fn distinct_hashes(mut decoder: ChunkDecoder) -> Result<Vec<u64>> {
+    // Repeats are dropped whenever the list has doubled, so memory follows the distinct count.
+    const FIRST_COMPACTION: usize = 1 << 21;
+    let compact = |hashes: &mut Vec<u64>| {
+        hashes.sort_unstable();
+        hashes.dedup();
+    };
+    let (mut hashes, mut limit) = (Vec::new(), FIRST_COMPACTION);
+    while let Some(values) = decoder.next_batch()? {
+        values.hash_into(&mut hashes);
+        if hashes.len() >= limit {
+            compact(&mut hashes);
+            limit = limit.max(2 * hashes.len());
+        }
+    }
+    compact(&mut hashes);
+    Ok(hashes)
+}
+
+/// A temporary file that takes the place of `path` when it is committed.
+fn replacement(path: &Path) -> io::Result<AtomicWriteFile> {
+    // The rename would replace a link, or a device, with the new file.
+    match fs::metadata(path) {
+        Ok(existing) if existing.is_file() => AtomicWriteFile::open(fs::canonicalize(path)?),
+        Ok(_) => Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            "the output is not a regular file",
+        )),
+        Err(_) if path.is_symlink() => Err(io::Error::new(
+            io::ErrorKind::NotFound,
+            "the output is a broken link",
+        )),
+        Err(_) => AtomicWriteFile::open(path),
+    }
+}
+
+fn copy_start(mut input: &File, size: u64, output: &mut File) -> io::Result<()> {
+    input.rewind()?;
+    if io::copy(&mut input.take(size), output)? < size {
+        return Err(io::Error::new(
+            io::ErrorKind::UnexpectedEof,
+            "the input shrank while it was read",
+        ));
+    }
+    Ok(())
+}
