@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use commands::{add, build, check, compare, completions, dedup, info, merge, verify};
+use commands::{add, build, check, compare, completions, dedup, info, merge, parquet, verify};
 
 /// Filters that tell whether a key may be in a set, in a few bits a key.
 ///
@@ -48,6 +48,7 @@ enum Command {
     Info(info::Args),
     Verify(verify::Args),
     Compare(compare::Args),
+    Parquet(parquet::Args),
     Completions(completions::Args),
 }
 
@@ -70,6 +71,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Info(args) => info::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Compare(args) => compare::run(args),
+        Command::Parquet(args) => parquet::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

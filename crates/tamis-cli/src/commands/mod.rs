@@ -8,4 +8,5 @@ pub mod completions;
 pub mod dedup;
 pub mod info;
 pub mod merge;
+pub mod parquet;
 pub mod verify;

@@ -13,6 +13,7 @@ mod failures;
 mod inspect;
 mod lists;
 mod manual;
+mod parquet_filters;
 mod parquet_input;
 mod tables;
 mod update;
