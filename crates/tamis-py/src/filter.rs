@@ -9,8 +9,8 @@ use tamis::{AnyFilter, BlockedBloomFilter, Filter as _, Insert, KeyHasher, KeyTy
 use crate::array::to_numpy;
 use crate::column::{Block, Column, reserve};
 use crate::error::{exception, file_exception, warn};
-use crate::hasher::CheckedHasher;
-use crate::key::with_key;
+use crate::hasher::{CheckedHasher, hash_if_plain};
+use crate::key::{quick_key, with_key};
 use crate::load::Contents;
 use crate::shared::SharedFilter;
 
@@ -24,14 +24,17 @@ impl Filter {
         contents.take().map(Self)
     }
 
+    #[inline(always)]
     fn __contains__(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
-        let py = key.py();
-        with_key(key, |key| {
-            self.0.read(py, |filter| {
-                let hash = CheckedHasher::new(*filter.hasher()).hash(key)?;
-                Ok(hash.is_some_and(|hash| filter.contains_hash(hash)))
+        // The usual case goes first and alone, with no error to carry: a call is short enough to feel it.
+        let answer = quick_key(key).and_then(|quick| {
+            self.0.read(key.py(), |filter| {
+                let hasher = filter.hasher();
+                hash_if_plain(hasher, hasher.key_type(), quick)
+                    .map(|hash| filter.contains_hash(hash))
             })
-        })
+        });
+        answer.map_or_else(|| self.contains_any(key), Ok)
     }
 
     /// Add a key, and return whether it was new: whether the filter would have denied it.
@@ -202,6 +205,17 @@ impl Filter {
 impl Filter {
     fn hasher(&self, py: Python<'_>) -> KeyHasher {
         self.0.read(py, |filter| *filter.hasher())
+    }
+
+    #[inline(never)]
+    fn contains_any(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let py = key.py();
+        with_key(key, |key| {
+            self.0.read(py, |filter| {
+                let hash = CheckedHasher::new(*filter.hasher()).hash(key)?;
+                Ok(hash.is_some_and(|hash| filter.contains_hash(hash)))
+            })
+        })
     }
 
     /// For what may read the whole filter.

@@ -65,12 +65,9 @@ impl CheckedHasher {
     /// The hash of `key`, or `None` for a null.
     #[inline(always)]
     pub fn hash(&mut self, key: Key<'_>) -> PyResult<Option<u64>> {
-        match (key, self.key_type) {
-            (Key::Int(int), Some(KeyType::Int)) => Ok(Some(self.hasher.hash(&int))),
-            (Key::Str(text), Some(KeyType::Text)) if !self.hasher.ignores_case() => {
-                Ok(Some(self.hasher.hash(text)))
-            }
-            _ => self.hash_any(key),
+        match hash_if_plain(&self.hasher, self.key_type, key) {
+            Some(hash) => Ok(Some(hash)),
+            None => self.hash_any(key),
         }
     }
 
@@ -134,6 +131,16 @@ impl CheckedHasher {
             self.has_met_other_letters = has_other_letters(bytes);
         }
         Ok(self.hasher.hash(bytes))
+    }
+}
+
+/// The hash of an int or a str that needs no conversion, and leaves nothing to remember.
+#[inline(always)]
+pub fn hash_if_plain(hasher: &KeyHasher, key_type: Option<KeyType>, key: Key<'_>) -> Option<u64> {
+    match (key, key_type?) {
+        (Key::Int(int), KeyType::Int) => Some(hasher.hash(&int)),
+        (Key::Str(text), KeyType::Text) if !hasher.ignores_case() => Some(hasher.hash(text)),
+        _ => None,
     }
 }
 

@@ -24,6 +24,17 @@ pub enum Key<'a> {
     PaddedBytes(&'a [u8]),
 }
 
+/// The key that `object` is, if that is quickly told: it is exactly an int or a str.
+#[inline(always)]
+pub fn quick_key<'a>(object: &'a Bound<'_, PyAny>) -> Option<Key<'a>> {
+    // Under the stable ABI only the test for an exact type is not a call.
+    if let Ok(int) = object.cast_exact::<PyInt>() {
+        return widened(int).map(Key::Int);
+    }
+    let text = object.cast_exact::<PyString>().ok()?.to_str().ok()?;
+    Some(Key::Str(text.as_bytes()))
+}
+
 /// Calls `then` with the key that `object` is. Any Python code has run by then.
 #[inline(always)]
 pub fn with_key<R>(
@@ -31,15 +42,10 @@ pub fn with_key<R>(
     then: impl FnOnce(Key<'_>) -> PyResult<R>,
 ) -> PyResult<R> {
     let mut converted = None;
-    // Under the stable ABI only the test for an exact type is not a call.
-    let key = if let Ok(int) = object.cast_exact::<PyInt>() {
-        int_key(int)?
-    } else if let Ok(string) = object.cast_exact::<PyString>() {
-        Key::Str(string.to_str()?.as_bytes())
-    } else {
-        other_key(object, &mut converted)?
-    };
-    then(key)
+    then(match quick_key(object) {
+        Some(key) => key,
+        None => other_key(object, &mut converted)?,
+    })
 }
 
 /// `converted` keeps alive the plain object that stands for an unusual one.
@@ -72,7 +78,8 @@ fn plain_key<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Key<'a>>> {
     } else if object.is_instance_of::<PyBool>() {
         return Ok(None);
     } else if let Ok(int) = object.cast::<PyInt>() {
-        int_key(int)?
+        let too_wide = || PyValueError::new_err("an integer key is from -2**63 to 2**64 - 1");
+        Key::Int(widened(int).ok_or_else(too_wide)?)
     } else if let Ok(float) = object.cast::<PyFloat>() {
         Key::Float {
             value: float.value(),
@@ -87,15 +94,13 @@ fn plain_key<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Key<'a>>> {
 
 #[inline(always)]
 #[allow(unsafe_code)]
-fn int_key(int: &Bound<'_, PyInt>) -> PyResult<Key<'static>> {
+fn widened(int: &Bound<'_, PyInt>) -> Option<u64> {
     // `extract::<i64>` would raise and drop an exception for half of all 64-bit hashes.
     let mut overflow = 0;
     // SAFETY: `int` is a live integer, for which the call cannot fail, and the thread is attached.
     let signed = unsafe { pyo3::ffi::PyLong_AsLongLongAndOverflow(int.as_ptr(), &mut overflow) };
     if overflow == 0 {
-        return Ok(Key::Int(signed.cast_unsigned()));
+        return Some(signed.cast_unsigned());
     }
-    int.extract()
-        .map(Key::Int)
-        .map_err(|_| PyValueError::new_err("an integer key is from -2**63 to 2**64 - 1"))
+    int.extract().ok()
 }

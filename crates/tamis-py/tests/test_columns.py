@@ -14,8 +14,8 @@ import pytest
 import tamis
 
 RARE = 1e-9
-# Longer than a block of array rows, and no multiple of 8.
-INTS = [(row * 37) % 101 for row in range(20_003)]
+# Longer than a block of rows, and no multiple of 8.
+INTS = [(row * 37) % 101 for row in range(33_003)]
 TEXTS = [f"{'żółw 🐢 ' * (key % 4)}{key}" for key in INTS]
 BYTES = [text.encode() for text in TEXTS]
 
@@ -134,7 +134,7 @@ def test_a_column_acts_as_its_keys(form, keys):
     assert np.flatnonzero(is_new).tolist() == sorted(first_rows.values())
 
 
-@pytest.mark.parametrize("length", [2**13, 2**16 - 1, 2**16, 2**16 + 1, 2**17])
+@pytest.mark.parametrize("length", [2**15 - 1, 2**15, 2**15 + 1, 2**16])
 def test_lengths_around_a_block(length):
     evens = tamis.build(np.arange(0, length, 2), fpr=RARE)
     for column in (range(length), np.arange(length)):
@@ -174,8 +174,8 @@ def test_digests_keep_their_trailing_zeros():
 
 @pytest.mark.parametrize("last", [0.5, 2**53 + 1])
 def test_a_float_column_that_may_have_changed_its_keys_is_refused(last):
-    column = pd.Series([*range(10_000), None, last])
-    with pytest.raises(ValueError, match="row 10001"):
+    column = pd.Series([*range(40_000), None, last])
+    with pytest.raises(ValueError, match="row 40001"):
         tamis.build(column)
 
 

@@ -15,10 +15,9 @@ use crate::error::at_row;
 use crate::hasher::CheckedHasher;
 use crate::key::with_key;
 
-/// The hashes of so many rows stay in the cache between being made and being used.
-const ARRAY_BLOCK_ROWS: usize = 1 << 13;
-/// Larger, because taking the GIL back after each block can mean waiting for another thread.
-const OBJECT_BLOCK_ROWS: usize = 1 << 16;
+/// So many hashes stay in the cache between being made and being used. Smaller blocks are
+/// slower, above all of objects: taking the GIL back can mean waiting for another thread.
+const BLOCK_ROWS: usize = 1 << 15;
 
 /// What `tamis._keys.plain_column` returns.
 pub enum Column<'py> {
@@ -80,13 +79,13 @@ impl Column<'_> {
             }),
             Self::Objects(mut objects) => loop {
                 block.clear();
-                for (row, object) in (first_row..).zip(objects.by_ref().take(OBJECT_BLOCK_ROWS)) {
+                for (row, object) in (first_row..).zip(objects.by_ref().take(BLOCK_ROWS)) {
                     let hash = with_key(&object?, |key| hasher.hash(key));
                     block.push(hash.map_err(|error| at_row(error, row))?);
                 }
                 let row_count = block.hashes.len();
                 py.detach(|| consume(hasher, &mut block))?;
-                if row_count < OBJECT_BLOCK_ROWS {
+                if row_count < BLOCK_ROWS {
                     return Ok(());
                 }
                 first_row += row_count;
@@ -110,8 +109,8 @@ impl Column<'_> {
 }
 
 fn blocks_of(row_count: usize) -> impl Iterator<Item = Range<usize>> {
-    let starts = (0..row_count).step_by(ARRAY_BLOCK_ROWS);
-    starts.map(move |start| start..row_count.min(start + ARRAY_BLOCK_ROWS))
+    let starts = (0..row_count).step_by(BLOCK_ROWS);
+    starts.map(move |start| start..row_count.min(start + BLOCK_ROWS))
 }
 
 /// As `Vec::reserve`, but running out of memory is an exception and not the end of the process.
