@@ -95,7 +95,7 @@ impl CheckedHasher {
                      and array.view(f'V{array.itemsize}') for the second",
                 ))
             }
-            Key::PaddedBytes(item) => self.hash_bytes(without_padding(item), "bytes"),
+            Key::PaddedBytes(item) => self.hash_bytes(padded_text(item)?, "bytes"),
         }
         .map(Some)
     }
@@ -165,6 +165,19 @@ fn exact_int(value: f64, digits: u32) -> PyResult<u64> {
 fn without_padding<T: Default + PartialEq>(item: &[T]) -> &[T] {
     let last = item.iter().rposition(|unit| *unit != T::default());
     &item[..last.map_or(0, |last| last + 1)]
+}
+
+/// Zeros after text are padding. After other bytes, they may as well be the end of a digest.
+fn padded_text(item: &[u8]) -> PyResult<&[u8]> {
+    let key = without_padding(item);
+    if key.len() < item.len() && str::from_utf8(key).is_err() {
+        return Err(PyValueError::new_err(
+            "a NumPy 'S' array cannot tell whether the zeros after these bytes are part of them; \
+             pass array.view(f'V{array.itemsize}') to keep them, as digests need, \
+             or array.astype(object) to drop them",
+        ));
+    }
+    Ok(key)
 }
 
 fn decode_utf32(item: &[u8]) -> PyResult<String> {

@@ -1,6 +1,7 @@
 """Every form of column gives the answers that its keys give one by one."""
 
 import array
+import io
 import subprocess
 import sys
 import tracemalloc
@@ -89,6 +90,7 @@ WIDTHS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 NULLABLE_INTS = {
     **{f"arrow {name}": arrow_of(name) for name in [*WIDTHS, "float32", "float64"]},
     **{f"pandas {name}": pandas_of(name) for name in ("Int64", "UInt8", "int32[pyarrow]")},
+    "pandas sparse": pandas_of("Sparse[float64]"),
     "numpy float16": numpy_of(np.float16),
     "polars Int128": polars_of(pl.Int128),
 }
@@ -170,6 +172,17 @@ def test_digests_keep_their_trailing_zeros():
     assert members.contains_many(np.array(["C0FF00"])).all()
     with pytest.raises(TypeError, match="trailing zero"):
         members.contains_many(padded)
+    with pytest.raises(ValueError, match="as digests need"):
+        tamis.build(padded)
+    assert b"\xc0\xff" in tamis.build(padded.astype(object))
+
+
+def test_a_file_is_a_column_only_where_its_line_breaks_are_dropped():
+    for call in (tamis.build, tamis.build(["ash"]).contains_many, tamis.GrowingFilter().add_many):
+        with pytest.raises(TypeError, match="line break"):
+            call(io.StringIO("ash\n"))
+    trees = tamis.build(io.StringIO("ash\r\nelm"), trim=True, fpr=RARE)
+    assert trees.contains_many(io.BytesIO(b"elm\noak\nash")).tolist() == [True, False, True]
 
 
 @pytest.mark.parametrize("last", [0.5, 2**53 + 1])
@@ -203,6 +216,7 @@ NOT_KEYS = {
     "arrow list": (pa.array([[1]]), "List"),
     "arrow decimal": (pa.array([1], pa.decimal128(9)), "Decimal"),
     "arrow table": (pa.table({"id": [1]}), "one column"),
+    "arrow reader": (pa.table({"id": [1]}).to_reader(), "one column"),
     "pandas frame": (pd.DataFrame({"id": [1]}), "one column"),
     "pandas datetime": (pd.Series(DAYS), "datetime"),
     "pandas datetime with a zone": (pd.Series(DAYS.tz_localize("UTC")), "Timestamp"),
@@ -255,6 +269,25 @@ def test_arrow_memory_is_given_back():
         with pytest.raises(TypeError):
             tamis.build([1]).contains_many(form(TEXTS))
     assert pa.total_allocated_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("form", "export"), [(pa.array, "__arrow_c_array__"), (chunked, "__arrow_c_stream__")]
+)
+def test_capsules_that_another_consumer_has_emptied_are_refused(form, export):
+    capsules = getattr(form(INTS), export)()
+    column = type("Exporter", (), {export: lambda self, requested_schema=None: capsules})()
+    assert len((pa.array if form is pa.array else pa.chunked_array)(column)) == len(INTS)
+    with pytest.raises(ValueError, match="read already"):
+        tamis.build(column)
+
+
+def test_an_arrow_array_is_taken_only_once():
+    capsules = pa.array(INTS).__arrow_c_array__()
+    column = type("Exporter", (), {"__arrow_c_array__": lambda self: capsules})()
+    assert INTS[0] in tamis.build(column)
+    with pytest.raises(ValueError, match="read already"):
+        tamis.build(column)
 
 
 def test_pandas_works_without_pyarrow():

@@ -50,7 +50,7 @@ def build(
         memory: The most bytes to use, from 32 MiB. A line filter spills to disk.
         output: A file to build into and map. A line filter can then exceed `memory`.
         layout, block_bits, threshold_bits, block_capacity, probes: The shape of
-            a threshold filter, as on the command line.
+            a threshold filter, as on the command line. Each implies that kind.
 
     Raises:
         TypeError: A key is of no supported type, or not of the same type as the others.
@@ -78,7 +78,7 @@ def build(
         block_capacity=block_capacity,
         probes=probes,
     )
-    contents, has_other_letters = builder.build(plain_column(column), output)
+    contents, has_other_letters = builder.build(plain_column(column, trim=trim), output)
     built = wrap(contents)
     for doubt in doubts(built, fpr, has_other_letters):
         warnings.warn(doubt, RuntimeWarning, stacklevel=2)

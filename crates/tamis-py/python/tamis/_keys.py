@@ -4,6 +4,7 @@ pandas, polars and pyarrow are looked up in `sys.modules`: an object can be
 theirs only if the caller has imported them.
 """
 
+import io
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -28,11 +29,16 @@ Mask: TypeAlias = NDArray[np.bool_]
 PlainKey: TypeAlias = int | str | bytes | tuple[float, int] | None
 
 
-def plain_column(column: Any) -> object:
+def plain_column(column: Any, *, trim: bool) -> object:
     """Return an Arrow exporter, an iterator, or a NumPy array with its validity bits."""
     if isinstance(column, str | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected a collection of keys, not one {type(column).__name__}; put it in a list"
+        )
+    if isinstance(column, io.IOBase) and not trim:
+        raise TypeError(
+            "each line of a file ends in a line break, which would be part of its key; "
+            "pass file.read().splitlines(), or make the filter with trim=True"
         )
     if (dimensions := getattr(column, "ndim", 1)) != 1:
         raise TypeError(
@@ -69,7 +75,9 @@ def _from_numpy(array: NDArray[Any]) -> object:
 def _from_pandas(column: Any) -> object:
     if isinstance(column.dtype, np.dtype):
         return _from_numpy(column.to_numpy())
-    if find_spec("pyarrow"):
+    values = getattr(column, "array", column)
+    has_arrow_form = hasattr(values, "__arrow_array__") or column.dtype.name == "category"
+    if has_arrow_form and find_spec("pyarrow"):
         return import_module("pyarrow").array(column)
     return iter(column)
 

@@ -25,26 +25,31 @@ struct Stream {
     private_data: *mut c_void,
 }
 
-/// The chunks of `column`, which share its memory.
-pub fn import(column: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk>> {
+/// The chunks of `column`, which share its memory; `None` if it exports none.
+pub fn import(column: &Bound<'_, PyAny>) -> PyResult<Option<Vec<Chunk>>> {
     let py = column.py();
-    let Some(export) = column.getattr_opt(intern!(py, "__arrow_c_array__"))? else {
-        return import_stream(
-            column
-                .call_method0(intern!(py, "__arrow_c_stream__"))?
-                .cast()?,
-        );
-    };
-    let (schema, array): (Bound<'_, PyCapsule>, Bound<'_, PyCapsule>) =
-        export.call0()?.extract()?;
+    if let Some(export) = column.getattr_opt(intern!(py, "__arrow_c_array__"))? {
+        let (schema, array) = export.call0()?.extract()?;
+        return Ok(Some(vec![import_array(&schema, &array)?]));
+    }
+    let export = column.getattr_opt(intern!(py, "__arrow_c_stream__"))?;
+    export
+        .map(|export| import_stream(export.call0()?.cast()?))
+        .transpose()
+}
+
+fn import_array(schema: &Bound<'_, PyCapsule>, array: &Bound<'_, PyCapsule>) -> PyResult<Chunk> {
     let schema_pointer = schema.pointer_checked(Some(c"arrow_schema"))?;
     // SAFETY: a capsule of that name holds an `ArrowSchema` for as long as it lives.
     let data_type = key_type(unsafe { schema_pointer.cast().as_ref() })?;
     let array_pointer = array.pointer_checked(Some(c"arrow_array"))?;
     // SAFETY: a capsule of that name holds an `ArrowArray`, which its consumer may move out.
     let array = unsafe { FFI_ArrowArray::from_raw(array_pointer.cast().as_ptr()) };
-    // SAFETY: the array was exported with the schema.
-    Ok(vec![unsafe { chunk(array, data_type) }?])
+    if array.is_released() {
+        return Err(read_already());
+    }
+    // SAFETY: the array is not released, and was exported with the schema.
+    unsafe { chunk(array, data_type) }
 }
 
 /// The stream stays in its capsule, which releases it. The arrays outlive it.
@@ -55,9 +60,7 @@ fn import_stream(capsule: &Bound<'_, PyCapsule>) -> PyResult<Vec<Chunk>> {
         .as_ptr();
     // SAFETY: a capsule of that name holds an `ArrowArrayStream`.
     if unsafe { (*stream).release }.is_none() {
-        return Err(PyValueError::new_err(
-            "the Arrow stream has been read already",
-        ));
+        return Err(read_already());
     }
     let check = |status: c_int| {
         if status == 0 {
@@ -91,6 +94,9 @@ fn import_stream(capsule: &Bound<'_, PyCapsule>) -> PyResult<Vec<Chunk>> {
 }
 
 fn key_type(schema: &FFI_ArrowSchema) -> PyResult<DataType> {
+    if schema.release().is_none() {
+        return Err(read_already());
+    }
     // An extension type stores something else as integers or bytes: periods, booleans, pointers.
     for part in std::iter::successors(Some(schema), |part| part.dictionary()) {
         if let Some(name) = part
@@ -116,6 +122,11 @@ unsafe fn chunk(array: FFI_ArrowArray, data_type: DataType) -> PyResult<Chunk> {
     // SAFETY: the caller's promise.
     let data = unsafe { from_ffi_and_data_type(array, data_type) }.map_err(invalid)?;
     Ok(Chunk::new(make_array(data)))
+}
+
+/// Whoever takes a structure out of its capsule marks it released. Its other fields then dangle.
+fn read_already() -> PyErr {
+    PyValueError::new_err("the Arrow data has been read already")
 }
 
 fn invalid(error: arrow_schema::ArrowError) -> PyErr {

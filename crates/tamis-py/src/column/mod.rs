@@ -41,9 +41,9 @@ impl<'py> FromPyObject<'_, 'py> for Column<'py> {
             let (values, validity) = column.extract()?;
             return Ok(Self::Arrays(vec![numpy::import(&values, validity)?]));
         }
-        match column.cast::<PyIterator>() {
-            Ok(objects) => Ok(Self::Objects(objects.to_owned())),
-            Err(_) => c_data::import(&column).map(Self::Arrays),
+        match c_data::import(&column)? {
+            Some(chunks) => Ok(Self::Arrays(chunks)),
+            None => column.try_iter().map(Self::Objects),
         }
     }
 }
