@@ -1,0 +1,82 @@
+"""Build and apply filters on Dask. Needs `tamis[dask]` on the client, scheduler and workers."""
+
+from collections.abc import Hashable
+from itertools import chain
+from typing import Unpack
+
+import dask
+import pandas as pd
+import pyarrow as pa
+from dask.dataframe import DataFrame
+
+from tamis._cluster import Job, Options, Run, count_ranges, split, tally
+from tamis._filters import Filter, LineFilter
+
+__all__ = ["build", "filter"]
+
+# Dask takes a column of Python objects for text, so the hashes need a type of their own.
+_RUN_TYPES = {
+    "range": "int64",
+    "hashes": pd.ArrowDtype(pa.large_binary()),
+    "key_type": pd.ArrowDtype(pa.large_string()),
+    "has_other_letters": "bool",
+}
+
+
+def build(
+    frame: DataFrame,
+    column: Hashable,
+    *,
+    partitions: int | None = None,
+    **options: Unpack[Options],
+) -> LineFilter:
+    """Return the very filter that `tamis.build` would make of a column, built by the workers.
+
+    Args:
+        frame: It is read once.
+        column: A column's name.
+        partitions: Into how many ranges the hashes are shuffled, rounded up to a
+            power of two. By default, as many as `frame` has partitions.
+        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim` and `ignore_case`.
+    """
+    job = Job.start(options)
+    range_count = count_ranges(frame.npartitions if partitions is None else partitions)
+    runs = frame[column].map_partitions(_split, job, range_count, meta=_table_of([]))
+    shuffled = runs.set_index("range", divisions=[*range(range_count + 1)]).to_delayed()
+    ranges = dask.persist(
+        *(dask.delayed(_merge)(job, index, table) for index, table in enumerate(shuffled))
+    )
+
+    plan = job.plan(list(dask.compute(*map(dask.delayed(tally), ranges))))
+    size = plan.ranges_per_group
+    pieces = [
+        dask.delayed(plan.build_pieces)(group, ranges[group * size : (group + 1) * size])
+        for group in range(plan.group_count)
+    ]
+    return plan.join(chain.from_iterable(dask.compute(*pieces)))
+
+
+def filter(frame: DataFrame, column: Hashable, members: Filter) -> DataFrame:
+    """Return the rows of `frame` whose key may be in `members`. Rows with a null key are dropped.
+
+    The filter is one node of the graph, which each worker fetches once.
+    """
+    if column not in frame.columns:
+        raise KeyError(column)
+    return frame.map_partitions(_keep, column, dask.delayed(members), meta=frame)
+
+
+def _keep(partition: pd.DataFrame, column: Hashable, members: Filter) -> pd.DataFrame:
+    return partition[members.contains_many(partition[column])]
+
+
+def _split(keys: pd.Series, job: Job, range_count: int) -> pd.DataFrame:
+    return _table_of(split(job.hash(keys), range_count))
+
+
+def _merge(job: Job, index: int, table: pd.DataFrame) -> Run:
+    return job.merge(index, map(Run._make, table.itertuples()))
+
+
+def _table_of(runs: list[Run]) -> pd.DataFrame:
+    return pd.DataFrame(runs, columns=Run._fields).astype(_RUN_TYPES)

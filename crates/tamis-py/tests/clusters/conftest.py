@@ -1,0 +1,62 @@
+"""What the tests of both engines share."""
+
+import re
+from pathlib import Path
+
+import pytest
+from traced import Traced
+
+import tamis
+from tamis import _cluster
+
+
+@pytest.fixture
+def failed_steps(tmp_path, monkeypatch):
+    """Makes one task of each step fail after doing its work. Returns the steps that have."""
+
+    def fail_once(step, result):
+        try:
+            (tmp_path / f"{step}.failed").touch(exist_ok=False)
+        except FileExistsError:
+            return result
+        raise RuntimeError(f"a forced failure in {step}")
+
+    # Local classes reach the workers by value.
+    class FailingPlan(_cluster.Plan):
+        def build_pieces(self, group, merged):
+            return fail_once("build_pieces", super().build_pieces(group, merged))
+
+    class FailingJob(_cluster.Job):
+        def hash(self, column):
+            return fail_once("hash", super().hash(column))
+
+        def merge(self, index, runs):
+            return fail_once("merge", super().merge(index, runs))
+
+        def plan(self, tallies):
+            plan = super().plan(tallies)
+            assert plan.shard_count == 4
+            return FailingPlan(**vars(plan))
+
+    start = _cluster.Job.start
+    monkeypatch.setattr(_cluster.Job, "start", lambda options: FailingJob(start(options).options))
+    return lambda: {path.stem for path in tmp_path.glob("*.failed")}
+
+
+@pytest.fixture
+def evens(tmp_path):
+    return Traced(tamis.build(range(0, 1000, 2), fpr=1e-9), tmp_path / "loads")
+
+
+@pytest.fixture
+def run_example(tmp_path, monkeypatch):
+    """Runs the one example of the manual that imports a module."""
+
+    def run(module, **names):
+        manual = (Path(__file__).parents[4] / "docs/clusters.md").read_text()
+        examples = re.findall(r"```python\n(.*?)```", manual, re.S)
+        (example,) = (example for example in examples if f"import {module}" in example)
+        monkeypatch.chdir(tmp_path)
+        exec(example, names)
+
+    return run

@@ -1,0 +1,81 @@
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import tamis
+import tamis.dask
+
+SETTINGS = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
+WITHOUT_A_CLUSTER = {"scheduler": "threads", "dataframe.shuffle.method": "disk"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    with (
+        dask.config.set(SETTINGS),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+# Dask warns that annotations are ignored, but the scheduler gets them: the failed tasks run again.
+@pytest.mark.filterwarnings("ignore:Dask annotations")
+@pytest.mark.parametrize("partitions", [2, 8])
+def test_a_build_with_repeats_and_retries_is_that_of_one_machine(failed_steps, partitions):
+    def partition(first):
+        return pd.DataFrame({"id": np.arange(first, first + 1_000_000) % 2_200_000})
+
+    frame = dd.from_map(partition, [0, 1_000_000, 2_000_000])
+    with dask.annotate(retries=1):
+        built = tamis.dask.build(frame, "id", partitions=partitions, fpr=1e-3, seed=7)
+    assert failed_steps() == {"hash", "merge", "build_pieces"}
+    assert built.to_bytes() == tamis.build(np.arange(2_200_000), fpr=1e-3, seed=7).to_bytes()
+
+
+@pytest.mark.parametrize("settings", [{}, WITHOUT_A_CLUSTER])
+@pytest.mark.parametrize(("inputs", "ranges"), [(1, None), (3, None), (1, 4), (3, 1)])
+def test_texts_and_nulls(settings, inputs, ranges):
+    frame = dd.from_pandas(pd.DataFrame({"name": ["Ash", None, "elm"]}), npartitions=inputs)
+    with dask.config.set(settings):
+        built = tamis.dask.build(frame, "name", partitions=ranges, ignore_case=True)
+        assert tamis.dask.filter(frame, "name", built)["name"].compute().tolist() == ["Ash", "elm"]
+    assert built.to_bytes() == tamis.build(["ash", "elm"], ignore_case=True).to_bytes()
+
+
+def test_an_empty_frame():
+    frame = dd.from_pandas(pd.DataFrame({"id": [1, 2]}), npartitions=2)
+    built = tamis.dask.build(frame[frame["id"] > 2], "id")
+    assert built.to_bytes() == tamis.build([]).to_bytes()
+
+
+def test_each_worker_loads_the_filter_once(evens):
+    frame = dd.from_pandas(pd.DataFrame({"id": range(1000), "row": range(1000)}), npartitions=20)
+    assert tamis.dask.filter(frame, "id", evens)["row"].compute().tolist() == [*range(0, 1000, 2)]
+    loads = evens.loads_in_other_processes()
+    assert 1 <= len(loads) == len(set(loads))
+
+
+def test_a_column_that_is_missing_or_of_the_other_type_is_refused():
+    frame = dd.from_pandas(pd.DataFrame({"id": [0]}))
+    with pytest.raises(KeyError, match="name"):
+        tamis.dask.filter(frame, "name", tamis.build(["0"]))
+    with pytest.raises(TypeError, match="holds text keys"):
+        tamis.dask.filter(frame, "id", tamis.build(["0"])).compute()
+
+
+def test_the_example_of_the_manual(run_example):
+    run_example("tamis.dask")

@@ -1,0 +1,75 @@
+"""The steps that Spark and Dask share, with no engine."""
+
+import numpy as np
+import pytest
+
+import tamis
+from tamis._cluster import Job, count_ranges, split, tally
+
+
+def build_in_steps(columns, partitions, spoil=lambda pieces: pieces, **options):
+    job, range_count = Job.start(options), count_ranges(partitions)
+    runs = [run for column in columns for run in split(job.hash(column), range_count)]
+    ranges = [
+        job.merge(index, [run for run in runs if run.range == index])
+        for index in range(range_count)
+    ]
+    plan = job.plan([tally(run) for run in ranges])
+    size = plan.ranges_per_group
+    groups = [ranges[first : first + size][::-1] for first in range(0, len(ranges), size)]
+    pieces = [piece for group in enumerate(groups) for piece in plan.build_pieces(*group)]
+    return plan.join(spoil(pieces))
+
+
+@pytest.mark.parametrize("partitions", [1, 2, 3, 16])
+def test_ranges_may_be_wider_or_narrower_than_shards(partitions):
+    keys = np.arange(2**21 + 1)
+    built = build_in_steps([keys[:1_500_000], keys[1_000_000:]], partitions, seed=5)
+    assert built.to_bytes() == tamis.build(keys, seed=5).to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ([], {}),
+        ([[], [None]], {"trim": True}),
+        ([[]], {"keys": "int"}),
+        ([[None], [1, 2], [2.0]], {"trim": True, "fpr": 1e-6}),
+        ([["Ash"], [" ash", b"elm"]], {"trim": True, "ignore_case": True, "bits_per_key": 12}),
+        ([["C0FFEE"], [b"\xc0\xff\xee"]], {"keys": "hex"}),
+    ],
+)
+def test_the_key_rules_are_those_of_one_machine(columns, options):
+    keys = [key for column in columns for key in column]
+    expected = tamis.build(keys, **options)
+    assert build_in_steps(columns, 4, **options).to_bytes() == expected.to_bytes()
+
+
+@pytest.mark.parametrize("partitions", [1, 64])
+def test_partitions_of_different_key_types_are_refused(partitions):
+    with pytest.raises(TypeError, match="mixes int and text"):
+        build_in_steps([[1], ["a"]], partitions)
+
+
+def test_the_driver_warns_of_what_a_worker_met():
+    with pytest.warns(RuntimeWarning, match="only A to Z"):
+        build_in_steps([["Érable"]], 2, ignore_case=True)
+
+
+def test_a_piece_may_come_twice_but_must_come_whole():
+    assert 1 in build_in_steps([[1]], 1, lambda pieces: pieces * 2)
+    with pytest.raises(ValueError, match="missing"):
+        build_in_steps([[1]], 1, lambda pieces: [])
+    with pytest.raises(ValueError, match="damaged"):
+        build_in_steps([[1]], 1, lambda pieces: [pieces[0][:-1]])
+    with pytest.raises(ZeroDivisionError):
+        build_in_steps([[1]], 1, lambda pieces: (1 / 0 for _ in pieces))
+
+
+def test_options_are_checked_before_any_work():
+    with pytest.raises(ValueError, match="rate"):
+        Job.start({"fpr": 5})
+    with pytest.raises(ValueError, match="partitions"):
+        count_ranges(0)
+    with pytest.raises(TypeError, match="no option 'capacity'"):
+        Job.start({"capacity": 5})
