@@ -255,3 +255,25 @@ fn threads_that_share_the_atomic_filter_set_the_bits_of_one_thread() {
         );
     }
 }
+
+#[test]
+fn the_atomic_filter_treats_hashes_as_the_plain_one_does() {
+    let mut plain = BlockedBloomFilter::new(2000, 1e-4).unwrap();
+    let shared = AtomicBlockedBloomFilter::try_from(&plain).unwrap();
+    let hash = |key| shared.hasher().hash(key);
+    let all = keys(1, 6000);
+    let hashes: Vec<u64> = all.iter().map(hash).collect();
+    for &hash in hashes[..500].iter().chain(&hashes[..10]) {
+        assert_eq!(
+            shared.insert_hash(hash).unwrap(),
+            plain.insert_hash(hash).unwrap()
+        );
+    }
+    shared.insert_hash_many(&hashes[500..2000]).unwrap();
+    plain.insert_hash_many(&hashes[500..2000]).unwrap();
+    assert!(BlockedBloomFilter::try_from(&shared).unwrap().to_bytes() == plain.to_bytes());
+
+    let mut found = vec![false; hashes.len()];
+    shared.contains_hash_many(&hashes, &mut found);
+    assert_eq!(found, answers(&plain, &all));
+}

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tamis::unstable::{simd_levels, with_simd_level};
-use tamis::{Builder, Filter, Kind};
+use tamis::{Builder, ErrorKind, Filter, KeyType, Kind};
 
 use crate::support::*;
 
@@ -74,6 +74,42 @@ fn batches_equal_single_calls_at_every_length_around_a_chunk() {
             filter.contains_hash_many(&hashes[..length], &mut by_hash);
             assert_eq!(by_hash, expected[..length], "{filter:?}");
         }
+    }
+}
+
+#[test]
+fn key_rules_apply_to_single_and_batch_queries_after_loading() {
+    let spelled = |spell: fn(u32) -> String| (0..100).map(spell).collect::<Vec<_>>();
+    let (given, asked) = (
+        spelled(|n| format!(" Key{n}")),
+        spelled(|n| format!("kEY{n}\t")),
+    );
+    for builder in builders() {
+        let builder = builder.trim(true).ignore_case(true);
+        let filter = reloaded(&builder.build(&given).unwrap());
+        assert_holds(&filter, &asked);
+        let mut found = [false; 100];
+        filter.contains_text_many(&asked, &mut found).unwrap();
+        assert_eq!(found, [true; 100], "{filter:?}");
+    }
+}
+
+#[test]
+fn a_stream_carries_on_after_a_refused_key_as_if_its_batch_had_never_come() {
+    for builder in builders() {
+        let builder = builder.key_type(KeyType::Int);
+        let mut stream = builder.stream().unwrap();
+        stream.insert_many(&[1, 2]).unwrap();
+        let malformed = stream.insert_text_many(&["7", "eight"]).unwrap_err();
+        assert_eq!(malformed.kind(), ErrorKind::MalformedKey);
+        let mismatched = stream.insert_many(&["9"]).unwrap_err();
+        assert_eq!(mismatched.kind(), ErrorKind::KeyMismatch);
+        stream.insert_text_many(&["3"]).unwrap();
+        let expected = builder.build(&[1, 2, 3]).unwrap();
+        assert!(
+            stream.finish().unwrap().to_bytes() == expected.to_bytes(),
+            "{expected:?}"
+        );
     }
 }
 
