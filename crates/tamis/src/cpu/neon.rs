@@ -6,13 +6,13 @@
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Neon;
 
-/// Asks for the cache line at `address`, which need not be valid.
+/// Asks for the cache line at `address`, which need not be valid, into the second-level cache.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
     // SAFETY: `prfm` is a hint: it never faults and changes no register or memory.
     unsafe {
         core::arch::asm!(
-            "prfm pldl1keep, [{}]",
+            "prfm pldl2keep, [{}]",
             in(reg) address,
             options(nostack, readonly, preserves_flags)
         );
