@@ -35,7 +35,7 @@ fn main() -> Result<(), Error> {
     stream.save(&path)?;
 
     // In each server. The key of a hex filter is the bytes, so a digest goes in as it is.
-    let breached = AnyFilter::open(&path)?;
+    let breached = AnyFilter::load(&path)?;
     let is_breached = |password: &str| breached.contains(&Sha1::from(password).digest().bytes());
     for (password, expected) in [("password123", true), ("plinth-otter-marmalade", false)] {
         assert_eq!(is_breached(password), expected);

@@ -10,13 +10,17 @@ use crate::progress::Progress;
 use crate::target::Target;
 use crate::units::{self, Size, counted};
 
+#[allow(unsafe_code)]
 pub fn load(path: &Path) -> Result<AnyFilter> {
     let _progress = Progress::working("verifying");
-    named(path, AnyFilter::open(path))
+    // SAFETY: tamis only ever replaces a filter's file, and the manual asks the same of others.
+    named(path, unsafe { AnyFilter::open(path) })
 }
 
+#[allow(unsafe_code)]
 pub fn load_unverified(path: &Path) -> Result<AnyFilter> {
-    named(path, AnyFilter::open_unverified(path))
+    // SAFETY: as in `load`.
+    named(path, unsafe { AnyFilter::open_unverified(path) })
 }
 
 fn named(path: &Path, loaded: Result<AnyFilter, tamis::Error>) -> Result<AnyFilter> {

@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
-use tamis::{AnyFilter, KeyType, LinePlan, ThresholdOptions};
+use tamis::{KeyType, LinePlan, ThresholdOptions};
 
 use crate::array::to_numpy;
 use crate::column::Column;
@@ -69,7 +69,7 @@ impl Builder {
             Some(path) => {
                 let saved = stream
                     .save(path)
-                    .and_then(|()| AnyFilter::open_unverified(path));
+                    .and_then(|()| crate::load::map(path, false));
                 saved.map_err(|error| file_exception(error, path))
             }
         })?;

@@ -1,6 +1,6 @@
 //! Where filters come from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -37,16 +37,21 @@ impl Contents {
     }
 }
 
+#[allow(unsafe_code)]
+pub fn map(path: &Path, verify: bool) -> Result<AnyFilter, tamis::Error> {
+    // SAFETY: tamis only ever replaces a filter's file, and `tamis.open` asks the same of others.
+    unsafe {
+        if verify {
+            AnyFilter::open(path)
+        } else {
+            AnyFilter::open_unverified(path)
+        }
+    }
+}
+
 #[pyfunction]
 pub fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<Contents> {
-    let filter = py.detach(|| {
-        if verify {
-            AnyFilter::open(&path)
-        } else {
-            AnyFilter::open_unverified(&path)
-        }
-    });
-    filter
+    py.detach(|| map(&path, verify))
         .map(Contents::new)
         .map_err(|error| file_exception(error, &path))
 }

@@ -51,7 +51,8 @@ pub trait Filter: Core {
     /// The chance that an absent key passes, at the current load.
     ///
     /// It includes keys that share a whole hash with a member. Filters built on
-    /// Bloom blocks work it out by reading all their bits.
+    /// Bloom blocks work it out by reading all their bits. A prefix filter
+    /// takes its inserts to be distinct, so repeats make this too high.
     fn fpr(&self) -> f64;
 
     /// The length of the filter's file.

@@ -16,7 +16,7 @@ use crate::key::{Key, KeyHasher, KeyType};
 ///
 /// | Kind | When |
 /// |---|---|
-/// | [`ErrorKind::KeyMismatch`] | an integer goes into a filter of texts, or the reverse |
+/// | [`ErrorKind::KeyMismatch`] | a key is not of the filter's type |
 /// | [`ErrorKind::MalformedKey`] | a `_text` call cannot read its text |
 /// | [`ErrorKind::Overfull`] | a prefix filter is at its capacity, or a growing one at its limit |
 /// | [`ErrorKind::OutOfMemory`] | there is no memory to grow, or to copy shared or mapped bytes |
@@ -52,17 +52,17 @@ pub trait Insert: Filter + InsertCore {
 
     /// Adds the key with this hash; see [`Filter::contains_hash`].
     ///
-    /// A filter with no key type yet gets [`KeyType::Hash`].
+    /// A filter with no key type or text rules yet gets [`KeyType::Hash`], and then takes only hashes.
     #[inline]
     fn insert_hash(&mut self, hash: u64) -> Result<bool, Error> {
-        insert_one(self, self.hasher().or_typed(KeyType::Hash), hash)
+        insert_one(self, self.hasher().admitting_hashes(), hash)
     }
 
     /// [`Self::insert_hash`] for each hash.
     fn insert_hash_many(&mut self, hashes: &[u64]) -> Result<(), Error> {
         insert_all(
             self,
-            self.hasher().or_typed(KeyType::Hash),
+            self.hasher().admitting_hashes(),
             Hashes::Given(hashes),
         )
     }

@@ -108,14 +108,14 @@ impl AtomicBlockedBloomFilter {
     /// As [`Insert::insert_hash`](crate::Insert::insert_hash).
     #[inline]
     pub fn insert_hash(&self, hash: u64) -> Result<bool, Error> {
-        self.settle_key_type(|hasher| Ok(hasher.or_typed(KeyType::Hash)))?;
+        self.settle_key_type(|hasher| Ok(hasher.admitting_hashes()))?;
         Ok(self.set(hash))
     }
 
     /// As [`Insert::insert_hash_many`](crate::Insert::insert_hash_many).
     pub fn insert_hash_many(&self, hashes: &[u64]) -> Result<(), Error> {
         if !hashes.is_empty() {
-            self.settle_key_type(|hasher| Ok(hasher.or_typed(KeyType::Hash)))?;
+            self.settle_key_type(|hasher| Ok(hasher.admitting_hashes()))?;
         }
         self.for_each(Hashes::Given(hashes), |_, hash| _ = self.set(hash));
         Ok(())

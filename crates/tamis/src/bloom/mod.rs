@@ -31,7 +31,7 @@ use crate::format::{Header, require};
 use crate::insert::{Insert, InsertCore};
 use crate::rate::{self, MAX_KEYS, Target};
 use crate::storage::{Buffer, Storage};
-use crate::{KeyHasher, KeyType, Kind};
+use crate::{KeyHasher, Kind};
 
 pub(crate) const LOWEST_FPR: f64 = 1e-9;
 
@@ -127,7 +127,7 @@ impl BlockedBloomFilter {
         Self::empty(Common::new(KeyHasher::default()), sizing)
     }
 
-    /// A filter with a copy of the bitset of a Parquet Bloom filter, and [`KeyType::Hash`].
+    /// A filter with a copy of the bitset of a Parquet Bloom filter, and [hashes](crate::KeyType::Hash) for keys.
     ///
     /// # Errors
     ///
@@ -142,7 +142,7 @@ impl BlockedBloomFilter {
         }
         let mut filter = Self::with_block_count((bitset.len() / BLOCK_BYTES) as u64)?;
         filter.storage.make_mut()?[..bitset.len()].copy_from_slice(bitset);
-        filter.common.hasher = filter.common.hasher.or_typed(KeyType::Hash);
+        filter.common.hasher = filter.common.hasher.admitting_hashes();
         Ok(filter)
     }
 

@@ -7,7 +7,7 @@ use super::collector::Collector;
 use super::memory::checked_cap;
 use super::recipe::Recipe;
 use crate::batch::Hashes;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::filter::{Common, Core};
 use crate::insert::{InsertCore, insert_all};
 use crate::workers::Workers;
@@ -16,7 +16,8 @@ use crate::{AnyFilter, Insert, Key, KeyHasher, KeyType};
 /// A build in progress, from [`Builder::stream`]. It holds hashes, never the keys.
 ///
 /// Its inserts act as those of [`Insert`], but overfilling shows only at the end,
-/// when the rate that would result is known.
+/// when the rate that would result is known. A batch with a bad key is refused whole,
+/// and the build can go on. Running out of memory or disk ends it: every later call fails.
 ///
 /// ```
 /// use tamis::{Builder, Filter, KeyType};
@@ -43,6 +44,8 @@ enum State {
         refused: u64,
     },
     Collecting(Box<Collector>),
+    /// Part of a batch was lost, so a filter would deny some keys.
+    Failed(ErrorKind),
 }
 
 impl StreamBuilder {
@@ -82,19 +85,21 @@ impl StreamBuilder {
     pub fn insert_many<K: Key + Sync>(&mut self, keys: &[K]) -> Result<(), Error> {
         self.common.hasher = self.common.hasher.admitting_all(keys)?;
         let common = self.common;
-        match &mut self.state {
+        let outcome = match &mut self.state {
+            State::Failed(kind) => return Err(failed(*kind)),
             State::Filling { filter, refused } => {
                 common.with_hashes(keys, |hashes| fill(filter, refused, common.hasher, hashes))
             }
             State::Collecting(collector) => collector.collect(keys, |keys, hashes| {
                 common.hasher.hash_many_at(common.level, keys, hashes)
             }),
-        }
+        };
+        outcome.inspect_err(|error| self.state = State::Failed(error.kind()))
     }
 
     /// As [`Insert::insert_hash_many`]. It can also fail to spill, or pass the memory cap.
     pub fn insert_hash_many(&mut self, hashes: &[u64]) -> Result<(), Error> {
-        self.insert_hashed(self.common.hasher.or_typed(KeyType::Hash), hashes)
+        self.insert_hashed(self.common.hasher.admitting_hashes(), hashes)
     }
 
     /// As [`Insert::insert_text_many`]. It can also fail to spill, or pass the memory cap.
@@ -107,14 +112,16 @@ impl StreamBuilder {
         if !hashes.is_empty() {
             self.common.hasher = hasher;
         }
-        match &mut self.state {
+        let outcome = match &mut self.state {
+            State::Failed(kind) => return Err(failed(*kind)),
             State::Filling { filter, refused } => {
                 fill(filter, refused, hasher, Hashes::Given(hashes))
             }
             State::Collecting(collector) => {
                 collector.collect(hashes, |from, to| to.copy_from_slice(from))
             }
-        }
+        };
+        outcome.inspect_err(|error| self.state = State::Failed(error.kind()))
     }
 
     /// The filter of all the keys.
@@ -125,6 +132,7 @@ impl StreamBuilder {
     /// than the memory cap can only be [saved](Self::save).
     pub fn finish(self) -> Result<AnyFilter, Error> {
         match self.state {
+            State::Failed(kind) => Err(failed(kind)),
             State::Collecting(collector) => collector.finish(self.common),
             State::Filling {
                 filter: AnyFilter::Prefix(filter),
@@ -157,6 +165,13 @@ impl StreamBuilder {
             _ => crate::Filter::save(&self.finish()?, path),
         }
     }
+}
+
+fn failed(kind: ErrorKind) -> Error {
+    Error::new(
+        kind,
+        "the build lost keys in an earlier failure; start it again".into(),
+    )
 }
 
 fn fill(

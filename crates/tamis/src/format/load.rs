@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Header, header_bytes};
 use crate::any::AnyFilter;
 use crate::error::{Error, error};
+use crate::filter::Filter;
 use crate::storage::{Buffer, Storage};
 
 /// Whether to read the whole payload to check it.
@@ -24,7 +25,7 @@ impl<'a> AnyFilter<&'a [u8]> {
     ///
     /// If the bytes are no filter, are truncated or damaged, or need a later release.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
-        load(bytes, Checksums::Both)
+        parse(bytes, Checksums::Both)
     }
 
     /// As [`Self::from_bytes`], but reads only the header.
@@ -32,21 +33,23 @@ impl<'a> AnyFilter<&'a [u8]> {
     /// A damaged payload then goes unnoticed and gives wrong answers, false
     /// negatives included; it never causes a panic or a read out of bounds.
     pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self, Error> {
-        load(bytes, Checksums::HeaderOnly)
+        parse(bytes, Checksums::HeaderOnly)
     }
 }
 
 impl AnyFilter {
     /// As [`AnyFilter::from_bytes`], but keeps `bytes` alive: a `Vec<u8>`, an `Arc<[u8]>` or the like.
+    ///
+    /// They must be one filter and no more.
     pub fn from_shared(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
-        load(Buffer::sharing(bytes), Checksums::Both)
+        parse_whole(Buffer::sharing(bytes), Checksums::Both)
     }
 
-    /// As [`AnyFilter::from_bytes_unverified`], but keeps `bytes` alive.
+    /// As [`Self::from_shared`], but reads only the header; see [`AnyFilter::from_bytes_unverified`].
     pub fn from_shared_unverified(
         bytes: impl AsRef<[u8]> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        load(Buffer::sharing(bytes), Checksums::HeaderOnly)
+        parse_whole(Buffer::sharing(bytes), Checksums::HeaderOnly)
     }
 
     /// Reads one filter, and not a byte more, into memory of its own, and verifies it.
@@ -66,53 +69,81 @@ impl AnyFilter {
         assemble(&header, Buffer::owning(payload), Checksums::Both)
     }
 
-    /// Maps the file at `path`, and verifies it. A pipe is read instead.
-    ///
-    /// The file may be renamed, replaced or deleted while the filter lives, as
-    /// [`save`](crate::Filter::save) does, but nobody may write into it or shorten it:
-    /// that can crash the process. If they might, use [`Self::read_from`].
+    /// Reads the file at `path` into memory of its own, and verifies it.
     ///
     /// # Errors
     ///
-    /// As [`AnyFilter::from_bytes`], and if the file cannot be read or holds more than one filter.
+    /// As [`Self::read_from`], and if the file goes on after its filter.
+    #[cfg(feature = "std")]
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        read_whole(std::fs::File::open(path)?)
+    }
+
+    /// As [`Self::load`], but maps the file, so that processes share its pages. A pipe is read instead.
+    ///
+    /// # Safety
+    ///
+    /// While the filter or a clone of it lives, nobody may write into the file or shorten it.
+    /// It may be renamed, deleted or replaced, as [`save`](crate::Filter::save) does.
     #[cfg(feature = "mmap")]
-    pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
-        open(path.as_ref(), Checksums::Both)
+    #[allow(unsafe_code)]
+    pub unsafe fn open(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { map(path.as_ref(), Checksums::Both) }
     }
 
     /// As [`Self::open`], but reads only the header; see [`AnyFilter::from_bytes_unverified`].
+    ///
+    /// # Safety
+    ///
+    /// As [`Self::open`].
     #[cfg(feature = "mmap")]
-    pub fn open_unverified(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
-        open(path.as_ref(), Checksums::HeaderOnly)
+    #[allow(unsafe_code)]
+    pub unsafe fn open_unverified(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { map(path.as_ref(), Checksums::HeaderOnly) }
     }
 }
 
+/// # Safety
+///
+/// As [`AnyFilter::open`].
 #[cfg(feature = "mmap")]
-fn open(path: &std::path::Path, checksums: Checksums) -> Result<AnyFilter, Error> {
-    use std::io::Read;
+#[allow(unsafe_code)]
+unsafe fn map(path: &std::path::Path, checksums: Checksums) -> Result<AnyFilter, Error> {
+    let file = std::fs::File::open(path)?;
+    if !file.metadata()?.is_file() {
+        return read_whole(file);
+    }
+    // SAFETY: the caller promises that the file stays as it is.
+    let mapping = unsafe { memmap2::Mmap::map(&file)? };
+    parse_whole(Buffer::sharing(mapping), checksums)
+}
 
-    use crate::Filter;
+#[cfg(feature = "std")]
+fn read_whole(mut reader: impl std::io::Read) -> Result<AnyFilter, Error> {
+    let filter = AnyFilter::read_from(&mut reader)?;
+    match reader.read(&mut [0])? {
+        0 => Ok(filter),
+        _ => Err(goes_on()),
+    }
+}
 
-    let mut file = std::fs::File::open(path)?;
-    let metadata = file.metadata()?;
-    let (filter, goes_on) = if metadata.is_file() {
-        let filter = load(Buffer::mapping(&file)?, checksums)?;
-        let goes_on = filter.size_in_bytes() < metadata.len();
-        (filter, goes_on)
-    } else {
-        (AnyFilter::read_from(&mut file)?, file.read(&mut [0])? > 0)
-    };
-    // `cat a.tamis b.tamis` is no union, and answering for `a` alone would deny the keys of `b`.
-    if goes_on {
-        return Err(error!(
-            InvalidFile,
-            "the file goes on after the end of its filter"
-        ));
+fn parse_whole(bytes: Buffer, checksums: Checksums) -> Result<AnyFilter, Error> {
+    let length = bytes.as_slice().len() as u64;
+    let filter = parse(bytes, checksums)?;
+    if filter.size_in_bytes() < length {
+        return Err(goes_on());
     }
     Ok(filter)
 }
 
-fn load<S: Storage>(bytes: S, checksums: Checksums) -> Result<AnyFilter<S>, Error> {
+/// `cat a.tamis b.tamis` is no union, and answering for `a` alone would deny the keys of `b`.
+fn goes_on() -> Error {
+    error!(InvalidFile, "the file goes on after the end of its filter")
+}
+
+fn parse<S: Storage>(bytes: S, checksums: Checksums) -> Result<AnyFilter<S>, Error> {
     let header = Header::decode(bytes.payload())?;
     let start = header_bytes(header.geometry.len());
     let present = bytes.payload().len() - start;

@@ -153,8 +153,9 @@ impl Graph<'_> {
     #[inline(always)]
     fn add(&mut self, first_key: u32, hashes: &[u64], places: &mut Places) -> Option<()> {
         locate(self.shape, hashes, places);
+        let [first, second, third] = &*places;
         for i in 0..hashes.len().min(GROUP) {
-            for place in [0, 1, 2].map(|column| places[column][i]) {
+            for place in [first[i], second[i], third[i]] {
                 let tally = &mut self.tallies[place as usize];
                 *tally = tally.wrapping_add(tally_of(first_key + i as u32));
                 if *tally as u8 == 0 {

@@ -6,7 +6,7 @@ use crate::bloom::Scratch;
 use crate::error::Error;
 use crate::filter::Filter;
 use crate::insert::{Insert, InsertCore, prepare};
-use crate::{Key, KeyHasher, KeyType};
+use crate::{Key, KeyHasher};
 
 impl GrowingFilter {
     /// As [`Insert::insert_many`], and sets `is_new` to what [`Insert::insert`]
@@ -35,11 +35,7 @@ impl GrowingFilter {
         is_new: &mut [bool],
     ) -> Result<(), Error> {
         assert_eq!(hashes.len(), is_new.len(), "one flag for each hash");
-        prepare(
-            self,
-            self.common.hasher.or_typed(KeyType::Hash),
-            hashes.len(),
-        )?;
+        prepare(self, self.common.hasher.admitting_hashes(), hashes.len())?;
         self.insert_chunks(Hashes::Given(hashes), Some(is_new))
     }
 

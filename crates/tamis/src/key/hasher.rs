@@ -1,6 +1,7 @@
 //! A filter's seed and key rules.
 
 use alloc::vec::Vec;
+use core::mem::discriminant;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -85,6 +86,7 @@ impl KeyHasher {
         match key.as_key() {
             KeyRef::Int(int) => mix(int.wrapping_add(self.int_offset)),
             KeyRef::Bytes(bytes) => self.hash_bytes(bytes),
+            KeyRef::Str(text) => self.hash_bytes(text.as_bytes()),
         }
     }
 
@@ -163,39 +165,46 @@ impl KeyHasher {
         }
     }
 
+    /// This hasher as it is once a caller's hash is in the filter.
+    ///
+    /// Only texts have rules, and dropping them would change the hashes made so far.
+    #[inline]
+    pub(crate) fn admitting_hashes(self) -> Self {
+        self.or_typed(if self.trim | self.ignore_case {
+            KeyType::Text
+        } else {
+            KeyType::Hash
+        })
+    }
+
     /// This hasher as it is once `key` is in the filter.
     ///
     /// Types do not mix: a reader who goes by the stored type would miss the odd ones out.
     #[inline]
     pub(crate) fn admitting(self, key: KeyRef<'_>) -> Result<Self> {
-        let given = if let KeyRef::Int(_) = key {
-            KeyType::Int
-        } else {
-            KeyType::Text
+        let given = match key {
+            KeyRef::Int(_) => KeyType::Int,
+            KeyRef::Bytes(_) if self.key_type == Some(KeyType::Hex) => KeyType::Hex,
+            KeyRef::Bytes(_) | KeyRef::Str(_) => KeyType::Text,
         };
-        match (self.key_type, given) {
-            (None | Some(KeyType::Hash), _) | (Some(KeyType::Hex), KeyType::Text) => {}
-            (Some(stored), _) if stored == given => {}
-            (Some(stored), _) => return Err(mismatch(stored, given)),
+        match self.key_type {
+            Some(stored) if stored != given => Err(mismatch(stored, given)),
+            _ => Ok(self.or_typed(given)),
         }
-        Ok(self.or_typed(given))
     }
 
     /// [`Self::admitting`] for a batch. For one concrete key type the loop folds away.
     pub(crate) fn admitting_all<K: Key>(self, keys: &[K]) -> Result<Self> {
-        let Some(first) = keys.first() else {
+        let Some(first) = keys.first().map(K::as_key) else {
             return Ok(self);
         };
-        let typed = self
-            .admitting(first.as_key())
-            .map_err(|error| error.at_key(0))?;
-        let is_int = |key: &K| matches!(key.as_key(), KeyRef::Int(_));
-        match keys.iter().position(|key| is_int(key) != is_int(first)) {
-            Some(odd) => typed
-                .admitting(keys[odd].as_key())
-                .map_err(|error| error.at_key(odd)),
-            None => Ok(typed),
+        let typed = self.admitting(first).map_err(|error| error.at_key(0))?;
+        for (index, key) in keys.iter().map(K::as_key).enumerate() {
+            if discriminant(&key) != discriminant(&first) {
+                typed.admitting(key).map_err(|error| error.at_key(index))?;
+            }
         }
+        Ok(typed)
     }
 
     /// The hasher of the union of two filters.
@@ -243,8 +252,13 @@ impl core::fmt::Debug for KeyHasher {
 
 #[cold]
 fn mismatch(stored: KeyType, given: KeyType) -> Error {
+    let advice = match (stored, given) {
+        (KeyType::Hex, KeyType::Text) => "; the `_text` calls read hexadecimal",
+        (KeyType::Hash, _) => "; only the `_hash` calls take them",
+        _ => "",
+    };
     error!(
         KeyMismatch,
-        "the filter holds {stored} keys, not {given} keys"
+        "the filter holds {stored} keys, not {given} keys{advice}"
     )
 }

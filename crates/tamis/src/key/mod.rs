@@ -45,15 +45,17 @@ pub trait Key {
 /// use tamis::{Key, KeyRef};
 ///
 /// assert_eq!((-1_i8).as_key(), KeyRef::Int(u64::MAX));
-/// assert_eq!("ab".as_key(), KeyRef::Bytes(b"ab"));
+/// assert_eq!("ab".as_key(), KeyRef::Str("ab"));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KeyRef<'a> {
     /// An integer of any width, sign-extended if it was signed.
     Int(u64),
-    /// Bytes, or a string as UTF-8.
+    /// Bytes.
     Bytes(&'a [u8]),
+    /// A string. It has the hash of its UTF-8 bytes.
+    Str(&'a str),
 }
 
 /// What the keys of a filter are. It prints and parses as its name in lower case.
@@ -74,9 +76,9 @@ pub enum KeyType {
     Text = 1,
     /// Integers from -2^63 to 2^64 - 1. A negative one and its two's complement are one key.
     Int = 2,
-    /// Bytes, which texts give in hexadecimal.
+    /// Bytes, which the `_text` calls read from hexadecimal. Other inserts refuse a string.
     Hex = 3,
-    /// Hashes that the caller made. No text stands for one.
+    /// Hashes that the caller made. Only the `_hash` calls insert them, and no text stands for one.
     Hash = 4,
 }
 
@@ -130,17 +132,17 @@ macro_rules! integer_keys {
 }
 integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
-macro_rules! byte_keys {
-    ($($bytes:ty),+) => {$(
-        impl Key for $bytes {
+macro_rules! slice_keys {
+    ($($slice:ty => $variant:ident),+) => {$(
+        impl Key for $slice {
             #[inline(always)]
             fn as_key(&self) -> KeyRef<'_> {
-                KeyRef::Bytes(self.as_ref())
+                KeyRef::$variant(self)
             }
         }
     )+};
 }
-byte_keys!(str, String, [u8], Vec<u8>);
+slice_keys!(str => Str, String => Str, [u8] => Bytes, Vec<u8> => Bytes);
 
 impl<const N: usize> Key for [u8; N] {
     #[inline(always)]

@@ -13,7 +13,7 @@ use crate::format::{Header, header_bytes, require};
 use crate::sort::{ALL_HASHES, sort_distinct};
 use crate::storage::{Aligned, Buffer, try_with_capacity};
 use crate::workers::Workers;
-use crate::{KeyHasher, KeyType, Kind};
+use crate::{KeyHasher, Kind};
 
 /// How to build a line filter in pieces, on many machines, from [`Builder::line_plan`](crate::Builder::line_plan).
 ///
@@ -278,7 +278,7 @@ impl LinePlan {
         if self.key_count == 0 {
             self.common.hasher
         } else {
-            self.common.hasher.or_typed(KeyType::Hash)
+            self.common.hasher.admitting_hashes()
         }
     }
 

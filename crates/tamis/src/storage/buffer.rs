@@ -67,13 +67,6 @@ impl Buffer {
         }
     }
 
-    #[cfg(feature = "mmap")]
-    pub(crate) fn mapping(file: &std::fs::File) -> Result<Self> {
-        // SAFETY: the file must not change while it is mapped. This crate replaces
-        // files and never rewrites one, and `AnyFilter::open` asks the same of others.
-        Ok(Self::sharing(unsafe { memmap2::Mmap::map(file)? }))
-    }
-
     #[inline(always)]
     pub(crate) fn as_slice(&self) -> &[u8] {
         // SAFETY: `owner` keeps the bytes alive, and `&self` keeps writers away.

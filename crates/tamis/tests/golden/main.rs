@@ -53,9 +53,9 @@ fn every_file_is_written_back_byte_for_byte() {
     for (name, _) in records() {
         let bytes = file(&name);
         let read = AnyFilter::read_from(bytes.as_slice()).expect(&name);
-        let mapped = AnyFilter::open(folder().join(&name).with_extension("tamis")).expect(&name);
+        let borrowed = AnyFilter::from_bytes(&bytes).expect(&name);
         assert!(read.to_bytes() == bytes, "{name}, read");
-        assert!(mapped.to_bytes() == bytes, "{name}, mapped");
+        assert!(borrowed.to_bytes() == bytes, "{name}, borrowed");
     }
 }
 

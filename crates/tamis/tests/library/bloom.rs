@@ -147,7 +147,7 @@ fn a_union_of_unlike_filters_names_the_cause_and_changes_nothing() {
     ];
     for (other, cause) in unlike {
         let error = filter
-            .union(&BlockedBloomFilter::try_from(other.build(&["b"]).unwrap()).unwrap())
+            .union(&BlockedBloomFilter::try_from(other.build(&[b"b"]).unwrap()).unwrap())
             .unwrap_err();
         assert!(
             error.kind() == ErrorKind::Incompatible && error.to_string().contains(cause),

@@ -125,3 +125,19 @@ fn static_filters_say_to_rebuild_and_the_others_resume() {
         }
     }
 }
+
+#[test]
+fn a_build_that_lost_part_of_a_batch_gives_no_filter() {
+    let builder = Builder::new().kind(Kind::Fuse).memory(32 << 20);
+    let mut stream = builder.stream().unwrap();
+    let lost = stream.insert_many(&keys(1, 1_500_000)).unwrap_err();
+    assert_eq!(lost.kind(), ErrorKind::OutOfMemory);
+    assert!(stream.insert_many(&[1]).is_err());
+    assert!(
+        stream
+            .finish()
+            .unwrap_err()
+            .to_string()
+            .contains("lost keys")
+    );
+}

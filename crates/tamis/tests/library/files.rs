@@ -58,8 +58,8 @@ fn every_way_of_loading_gives_the_filter_back_at_any_alignment() {
         let json =
             serde_json::to_string(&AnyFilter::from_bytes_unverified(&file).unwrap()).unwrap();
         let loaded = [
-            AnyFilter::open(&path).unwrap(),
-            AnyFilter::open_unverified(&path).unwrap(),
+            AnyFilter::load(&path).unwrap(),
+            mapped(&path).unwrap(),
             AnyFilter::from_shared(Arc::<[u8]>::from(&file[..])).unwrap(),
             AnyFilter::from_shared_unverified(file.clone()).unwrap(),
             serde_json::from_str(&json).unwrap(),
@@ -84,13 +84,13 @@ fn inserting_into_a_mapped_filter_leaves_its_file_and_its_clones_alone() {
         .unwrap()
         .save(&path)
         .unwrap();
-    let mut mapped = AnyFilter::open(&path).unwrap();
+    let mut mapped = mapped(&path).unwrap();
     let clone = mapped.clone();
     mapped.insert(&2).unwrap();
-    assert!(mapped.contains(&2) && !AnyFilter::open(&path).unwrap().contains(&2));
+    assert!(mapped.contains(&2) && !AnyFilter::load(&path).unwrap().contains(&2));
     mapped.save(&path).unwrap();
     assert!(
-        AnyFilter::open(&path).unwrap().contains(&2) && clone.contains(&1) && !clone.contains(&2)
+        AnyFilter::load(&path).unwrap().contains(&2) && clone.contains(&1) && !clone.contains(&2)
     );
 }
 
@@ -135,12 +135,14 @@ fn two_filters_back_to_back_load_from_a_reader_of_single_bytes() {
 
     let joined = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&joined, &both).unwrap();
-    assert!(
-        AnyFilter::open(&joined)
-            .unwrap_err()
-            .to_string()
-            .contains("goes on after")
-    );
+    let path = joined.path();
+    for loaded in [
+        AnyFilter::load(path),
+        mapped(path),
+        AnyFilter::from_shared(both),
+    ] {
+        assert!(loaded.unwrap_err().to_string().contains("goes on after"));
+    }
 }
 
 #[test]

@@ -153,3 +153,35 @@ fn a_filter_of_hashes_refuses_text() {
         ErrorKind::KeyMismatch
     );
 }
+
+#[test]
+fn a_hash_made_under_text_rules_keeps_those_rules() {
+    let builder = exact().ignore_case(true);
+    let hash = builder.hasher().hash("Ash");
+
+    let mut bloom = builder.clone().capacity(10).build::<&str>(&[]).unwrap();
+    bloom.insert_hash(hash).unwrap();
+    let mut stream = builder.stream().unwrap();
+    stream.insert_hash_many(&[hash]).unwrap();
+    let plan = builder.line_plan(1).unwrap();
+    let joined = plan.join([plan.build_piece(0, &[hash]).unwrap()]).unwrap();
+
+    for filter in [bloom, stream.finish().unwrap(), joined.into()] {
+        assert!(reloaded(&filter).contains("ASH"));
+    }
+}
+
+#[test]
+fn a_key_that_the_stored_type_would_not_find_again_is_refused() {
+    let refusals = [
+        exact().key_type(KeyType::Hex).build(&["c0ffee"]),
+        exact()
+            .key_type(KeyType::Hex)
+            .build(&[KeyRef::Bytes(b"a"), KeyRef::Str("ab")]),
+        exact().key_type(KeyType::Hash).build(&[7]),
+        exact().build(&[KeyRef::Str("a"), KeyRef::Bytes(b"b"), KeyRef::Int(7)]),
+    ];
+    for refusal in refusals {
+        assert_eq!(refusal.unwrap_err().kind(), ErrorKind::KeyMismatch);
+    }
+}

@@ -12,7 +12,7 @@ fn round_trip(builder: Builder, batches: u64, least_bytes: u64) {
     (1..=batches).for_each(|set| stream.insert_many(&keys(set, 1_000_000)).unwrap());
     stream.save(&path).unwrap();
 
-    let filter = AnyFilter::open(&path).unwrap();
+    let filter = mapped(&path).unwrap();
     assert!(filter.size_in_bytes() > least_bytes, "{filter:?}");
     assert!((1..=batches).all(|set| passing(&filter, &keys(set, 1_000_000)) == 1_000_000));
     assert_holds(&filter, &keys(batches, 1_000_000));

@@ -71,3 +71,9 @@ pub fn assert_close(value: f64, expected: f64, margin: f64) {
 pub fn reloaded(filter: &impl Filter) -> AnyFilter {
     AnyFilter::read_from(filter.to_bytes().as_slice()).unwrap()
 }
+
+#[allow(unsafe_code)]
+pub fn mapped(path: &std::path::Path) -> Result<AnyFilter, tamis::Error> {
+    // SAFETY: each test has files of its own, and only ever replaces them.
+    unsafe { AnyFilter::open(path) }
+}
