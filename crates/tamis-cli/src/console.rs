@@ -5,9 +5,13 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
+use crate::progress;
+
 /// Writes a line to standard error. Unlike `eprintln!`, it survives that being closed or full.
 pub fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    // One write, so that the lines of processes that share a log stay apart.
+    let line = format!("{message}\n");
+    progress::suspend(|| drop(io::stderr().write_all(line.as_bytes())));
 }
 
 pub fn warn(message: impl Display) {

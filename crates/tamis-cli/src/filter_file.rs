@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use tamis::{AnyFilter, Filter, StreamBuilder};
+use anyhow::{Context, Result, anyhow, ensure};
+use tamis::{AnyFilter, ErrorKind, Filter, StreamBuilder};
 
 use crate::console;
 use crate::progress::Progress;
@@ -37,6 +37,10 @@ pub fn save(stream: StreamBuilder, target: &Target) -> Result<AnyFilter> {
     let progress = Progress::working("building");
     stream
         .save(target.path())
+        .map_err(|error| match error.kind() {
+            ErrorKind::Overfull => anyhow!("{error}; build with a larger --capacity"),
+            _ => error.into(),
+        })
         .with_context(|| target.failure())?;
     drop(progress);
 

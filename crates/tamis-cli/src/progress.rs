@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -9,6 +10,27 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 const DELAY: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
+
+/// The bar on the terminal. There is at most one at a time.
+fn shown() -> MutexGuard<'static, Option<ProgressBar>> {
+    static SHOWN: Mutex<Option<ProgressBar>> = Mutex::new(None);
+    SHOWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Keeps the bar out of the way of what `write` puts on the terminal.
+pub fn suspend(write: impl FnOnce()) {
+    match &*shown() {
+        Some(bar) => bar.suspend(write),
+        None => write(),
+    }
+}
+
+/// Erases the bar for good, from any thread.
+pub fn erase() {
+    if let Some(bar) = shown().take() {
+        bar.finish_and_clear();
+    }
+}
 
 /// The bar is erased when this is dropped.
 pub struct Progress {
@@ -45,6 +67,7 @@ impl Progress {
         let style = ProgressStyle::with_template(template).expect("the templates are valid");
         let bar =
             ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);
+        *shown() = Some(bar.clone());
         let (stop, stopped) = mpsc::channel();
         let painted = bar.clone();
         let painter = thread::spawn(move || {
@@ -71,7 +94,7 @@ impl Drop for Progress {
         if let Some((stop, painter)) = self.painter.take() {
             drop(stop);
             let _ = painter.join();
+            erase();
         }
-        self.bar.finish_and_clear();
     }
 }

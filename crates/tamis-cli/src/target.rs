@@ -92,7 +92,11 @@ fn resolve(name: &Path) -> Result<PathBuf> {
         Ok(found) if found.is_dir() => bail!("it is a directory"),
         // Renaming over a device or a pipe would remove it.
         Ok(_) => bail!("it is not a regular file"),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => std::path::absolute(name)?,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(name) {
+            // A link to a file that is still to be made.
+            Ok(linked) => return resolve(&std::path::absolute(name)?.with_file_name(linked)),
+            Err(_) => std::path::absolute(name)?,
+        },
         Err(error) => return Err(error.into()),
     };
     ensure!(

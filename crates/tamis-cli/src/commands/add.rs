@@ -28,7 +28,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         |filter| StreamBuilder::resume(filter).with_context(|| args.file.display().to_string());
     // A first look, so that a mistaken name gets no lock file.
     resume(filter_file::load_unverified(&args.file)?)?;
-    let inputs = args.input.check()?;
+    let inputs = args.input.resolve()?;
     let target = Target::new(&args.file)?;
 
     let _lock = target.lock()?;

@@ -134,7 +134,7 @@ fn kind_names() -> PossibleValuesParser {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let builder = args.builder()?;
-    let inputs = args.input.check()?;
+    let inputs = args.input.resolve()?;
     let target = Target::new(&args.output)?;
     inputs.spare(target.path())?;
     let key_type = args.rules.keys.map_or_else(|| inputs.key_type(), Ok)?;

@@ -50,9 +50,9 @@ pub fn run(args: Args) -> Result<Outcome> {
         filter_file::load(&args.file)?
     };
     let inputs = if prints_rows {
-        args.input.check()?.printing()?
+        args.input.resolve()?.printing()?
     } else {
-        args.input.check()?
+        args.input.resolve()?
     };
 
     let (mut printer, mut answers, mut selected) = (RowPrinter::default(), Vec::new(), 0u64);

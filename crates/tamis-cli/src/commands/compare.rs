@@ -41,6 +41,7 @@ pub struct Args {
 struct Measured {
     kind: Kind,
     size_in_bytes: u64,
+    bits_per_key: f64,
     expected_rate: f64,
     measured_rate: f64,
     build_ns: f64,
@@ -49,7 +50,7 @@ struct Measured {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let keys = distinct_hashes(&args.input.check()?)?;
+    let keys = distinct_hashes(&args.input.resolve()?)?;
     ensure!(
         !keys.is_empty(),
         "the input has no keys to compare filters on"
@@ -73,7 +74,7 @@ pub fn run(args: Args) -> Result<Outcome> {
                     report,
                     "{kind:<9} {:>11} {:>11.2} {:>10} {:>10} {:>9.1} {:>9.1} {:>10.1}",
                     Size(row.size_in_bytes).to_string(),
-                    8.0 * row.size_in_bytes as f64 / keys.len() as f64,
+                    row.bits_per_key,
                     units::rate(row.expected_rate),
                     units::rate(row.measured_rate),
                     row.build_ns,
@@ -139,6 +140,7 @@ fn measure(kind: Kind, fpr: f64, keys: &[u64], query_count: u64) -> Result<Measu
     Ok(Measured {
         kind,
         size_in_bytes: filter.size_in_bytes(),
+        bits_per_key: filter.bits_per_key(),
         expected_rate: filter.fpr(),
         measured_rate: (passed - present) as f64 / (query_count - present) as f64,
         build_ns: per_key(build_time, keys.len() as u64),

@@ -2,14 +2,14 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use tamis::{Builder, Filter, GrowingFilter, Kind};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use tamis::{AnyFilter, Builder, Filter, GrowingFilter, Kind};
 
 use crate::console::{self, RowPrinter};
 use crate::input::{InputArgs, Inputs, Piece, Purpose};
 use crate::target::Target;
 use crate::units::{self, Count, counted};
-use crate::{ERROR_STATUS, Outcome, filter_file, interrupt, parse};
+use crate::{ERROR_STATUS, Outcome, filter_file, interrupt, parse, progress};
 
 const DEFAULT_FPR: f64 = 1e-6;
 
@@ -52,19 +52,28 @@ struct Seen {
 static SEEN: Mutex<Option<Seen>> = Mutex::new(None);
 
 fn seen() -> MutexGuard<'static, Option<Seen>> {
+    // A mutex alone is unfair: the main thread could take it batch after batch, as a signal waits.
+    static QUEUE: Mutex<()> = Mutex::new(());
+    let _next_in_line = QUEUE.lock();
     SEEN.lock().expect("a panic ends the process")
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let inputs = args.input.check()?.printing()?;
+    let inputs = args.input.resolve()?.printing()?;
     let state = args.state.as_deref().map(Target::new).transpose()?;
     if let Some(state) = state.as_ref().filter(|state| state.path().exists()) {
         // A first look, so that a mistaken name gets no lock file.
-        filter_file::load_unverified(state.name())?;
+        as_state(
+            filter_file::load_unverified(state.name())?,
+            state.name(),
+            args.fpr,
+        )?;
     }
     let _lock = state.as_ref().map(Target::lock).transpose()?;
     let filter = match &state {
-        Some(state) if state.path().exists() => load(state.name(), args.fpr)?,
+        Some(state) if state.path().exists() => {
+            as_state(filter_file::load(state.name())?, state.name(), args.fpr)?
+        }
         _ => create(&inputs, args.fpr)?,
     };
 
@@ -102,6 +111,7 @@ pub fn run(args: Args) -> Result<Outcome> {
 
 fn finish_early() -> MutexGuard<'static, Option<Seen>> {
     let mut slot = seen();
+    progress::erase();
     if let Some(Err(error)) = slot.take().map(Seen::finish) {
         console::report(&error);
         std::process::exit(ERROR_STATUS.into());
@@ -120,13 +130,18 @@ fn create(inputs: &Inputs, fpr: Option<f64>) -> Result<GrowingFilter> {
         .try_into()?)
 }
 
-fn load(path: &Path, fpr: Option<f64>) -> Result<GrowingFilter> {
-    let name = || path.display().to_string();
-    let filter = GrowingFilter::try_from(filter_file::load(path)?).with_context(name)?;
+fn as_state(filter: AnyFilter, path: &Path, fpr: Option<f64>) -> Result<GrowingFilter> {
+    let AnyFilter::Growing(filter) = filter else {
+        bail!(
+            "{} is a {} filter; --state takes a new file, or one built with --kind growing",
+            path.display(),
+            filter.kind()
+        );
+    };
     ensure!(
         fpr.is_none_or(|fpr| fpr == filter.max_fpr()),
         "{} was started with a rate of {}, which cannot change; leave out --fpr",
-        name(),
+        path.display(),
         units::rate(filter.max_fpr())
     );
     Ok(filter)

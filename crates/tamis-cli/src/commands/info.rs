@@ -68,7 +68,7 @@ fn facts(filter: &AnyFilter) -> Vec<Fact> {
     let (bits_per_key, rate, hasher) = (filter.bits_per_key(), filter.fpr(), filter.hasher());
     let key_type = hasher.key_type().map(KeyType::name);
     let qualifier = match filter {
-        AnyFilter::Bloom(_) => " (estimated)",
+        AnyFilter::Bloom(_) | AnyFilter::Growing(_) => " (estimated)",
         AnyFilter::Prefix(_) => " (repeats included)",
         _ => "",
     };

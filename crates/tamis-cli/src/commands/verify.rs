@@ -27,7 +27,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let filter = filter_file::load(&args.file)?;
-    let inputs = args.input.check()?.printing()?;
+    let inputs = args.input.resolve()?.printing()?;
 
     let (mut printer, mut answers) = (RowPrinter::default(), Vec::new());
     let (mut asked, mut missing) = (0, 0);

@@ -1,55 +1,192 @@
-//! Keys that are valid and yet probably not what the user meant, so that they would miss silently.
+//! Rows that are valid and yet probably not what the user meant, so that keys would miss silently.
 
-use std::fmt::Display;
+use memchr::{memchr, memchr2_iter, memchr3_iter};
+use tamis::{KeyHasher, KeyType};
 
-use crate::console;
-use crate::units::{counted, excerpt};
+use super::Purpose;
+use super::source::Source;
+use crate::text::{Batch, Format, Row};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Doubt {
+    // Of where the key is in its row.
+    WholeRow,
+    Undivided { delimiter: u8 },
+    QuotedDelimiter { index: usize, delimiter: u8 },
+    UnevenRow,
+    // Of how the key is spelled.
     Spaces,
-    OtherLetters,
     Quotes,
+    NotUtf8,
+    Invisible,
+    LooseAccent,
+    OtherLetters,
     RewrittenNumber,
 }
 
 impl Doubt {
-    #[inline]
-    fn applies_to(self, key: &[u8]) -> bool {
-        match self {
-            Self::Spaces => key.trim_ascii().len() != key.len(),
-            Self::OtherLetters => {
-                let has_case = |letter: char| letter.is_lowercase() || letter.is_uppercase();
-                !key.is_ascii()
-                    && String::from_utf8_lossy(key)
-                        .chars()
-                        .any(|c| !c.is_ascii() && has_case(c))
+    /// The doubts worth raising about `source`.
+    pub fn all_for(
+        source: &Source,
+        format: &Format,
+        hasher: KeyHasher,
+        purpose: Purpose,
+    ) -> Vec<Self> {
+        let is_compared = purpose != Purpose::Dedup;
+        let mut doubts = match *format {
+            Format::Lines if is_compared && source.is_named_as_table() => vec![Self::WholeRow],
+            Format::Lines => vec![],
+            Format::Field { index, delimiter } => {
+                let mut doubts = vec![Self::QuotedDelimiter { index, delimiter }];
+                doubts.extend((index == 0).then_some(Self::Undivided { delimiter }));
+                doubts
             }
-            Self::Quotes => key.starts_with(b"\""),
+            Format::Column { .. } => vec![Self::UnevenRow],
+        };
+        // A misspelled key of another type is an error.
+        if !matches!(hasher.key_type(), None | Some(KeyType::Text)) {
+            return doubts;
+        }
+        if is_compared {
+            doubts.extend((!hasher.trims()).then_some(Self::Spaces));
+            doubts.extend([
+                Self::Quotes,
+                Self::NotUtf8,
+                Self::Invisible,
+                Self::LooseAccent,
+            ]);
+        }
+        if purpose == Purpose::Insert && hasher.ignores_case() {
+            doubts.push(Self::OtherLetters);
+        }
+        // Rounding makes distinct ids equal, so it matters to `dedup` as well.
+        if is_compared || matches!(format, Format::Column { .. }) {
+            doubts.push(Self::RewrittenNumber);
+        }
+        doubts
+    }
+
+    /// The first row that raises this doubt.
+    pub fn find_in(self, batch: Batch<'_>) -> Option<Row<'_>> {
+        match self {
+            Self::WholeRow => first_key(batch, |key| has_any(key, b",;\t|")),
+            Self::Undivided { delimiter } => first_row(batch, |row| {
+                memchr(delimiter, row).is_none() && has_any(row.trim_ascii(), b",;\t|: ")
+            }),
+            Self::QuotedDelimiter { index, delimiter } => {
+                memchr(b'"', batch.text())?;
+                first_row(batch, |row| {
+                    let fields = row.split(|&byte| byte == delimiter);
+                    fields.take(index + 1).any(has_open_quote)
+                })
+            }
+            Self::UnevenRow => batch.first_uneven(),
+            Self::Spaces => first_key(batch, |key| key.trim_ascii().len() != key.len()),
+            Self::Quotes => {
+                memchr(b'"', batch.text())?;
+                first_key(batch, is_quoted)
+            }
+            Self::NotUtf8 => first_key_holding(batch, |text| str::from_utf8(text).is_err()),
+            Self::Invisible => first_key_holding(batch, has_invisible),
+            Self::LooseAccent => first_key_holding(batch, has_loose_accent),
+            Self::OtherLetters => first_key_holding(batch, has_other_letters),
             // Shorter ones, such as 2.0, are more often versions than ids.
-            Self::RewrittenNumber => key.len() > 4 && is_rewritten_number(key),
+            Self::RewrittenNumber => {
+                first_key(batch, |key| key.len() > 4 && is_rewritten_number(key))
+            }
         }
     }
 
-    fn explanation(self) -> &'static str {
+    /// What follows the key in the warning.
+    pub fn explanation(self) -> &'static str {
         match self {
+            Self::WholeRow => "looks like a row of a table, but is taken whole; see --column",
+            Self::Undivided { .. } => "is the whole line, which lacks the --delimiter",
+            Self::QuotedDelimiter { .. } => {
+                "may be the wrong field, as --field splits inside quotes; --column reads CSV"
+            }
+            Self::UnevenRow => {
+                "may be the wrong cell, as its row and the header differ in their number of cells"
+            }
             Self::Spaces => {
-                "with spaces at either end, which count unless the filter is built with --trim"
+                "has spaces at either end, which count unless the filter is built with --trim"
+            }
+            Self::Quotes => "is in quotes, which are part of the key; --column reads CSV",
+            Self::NotUtf8 => {
+                "is not UTF-8, and will not match the same text in UTF-8; convert it with iconv"
+            }
+            Self::Invisible => {
+                "has a no-break space or an invisible character, which counts even under --trim"
+            }
+            Self::LooseAccent => {
+                "has an accent apart from its letter (NFD), and will not match the joined form"
             }
             Self::OtherLetters => {
-                "with letters beyond A to Z, whose case still counts under --ignore-case"
+                "has letters beyond A to Z, whose case still counts under --ignore-case"
             }
-            Self::Quotes => "starting with a quote, which --field keeps; --column reads CSV",
             Self::RewrittenNumber => {
-                "written as a spreadsheet or a data frame rewrites ids; if these are ids, export them as text"
+                "is how a spreadsheet or a data frame rewrites an id; export ids as text"
             }
         }
     }
 }
 
+fn first_row(batch: Batch<'_>, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
+    batch.rows().find(|row| row.key.is_some() && test(row.text))
+}
+
+fn first_key(batch: Batch<'_>, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
+    batch.rows().find(|row| row.key.is_some_and(&test))
+}
+
+/// For what a key can hold only if the text of its batch does, which is quicker to search.
+fn first_key_holding(batch: Batch<'_>, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
+    test(batch.text()).then(|| first_key(batch, test))?
+}
+
+fn has_any(text: &[u8], bytes: &[u8]) -> bool {
+    text.iter().any(|byte| bytes.contains(byte))
+}
+
+fn has_open_quote(field: &[u8]) -> bool {
+    matches!(field.trim_ascii(), [b'"', rest @ ..] if !rest.contains(&b'"'))
+}
+
+/// `="007"` is how exports keep a spreadsheet from dropping the zeros.
+fn is_quoted(key: &[u8]) -> bool {
+    matches!(key.trim_ascii(), [b'"', .., b'"'] | [b'=', b'"', .., b'"'])
+}
+
+/// What comes along with text that was copied from a page, or joined from unlike files.
+fn has_invisible(text: &[u8]) -> bool {
+    const CHARACTERS: [&str; 9] = [
+        "\u{a0}", "\u{ad}", "\u{200b}", "\u{200e}", "\u{200f}", "\u{202a}", "\u{202c}", "\u{202f}",
+        "\u{feff}",
+    ];
+    let is_stray = |rest: &[u8]| !matches!(rest, [b'\r'] | [b'\r', b'\r' | b'\n', ..]);
+    let is_listed = |rest: &[u8]| CHARACTERS.iter().any(|c| rest.starts_with(c.as_bytes()));
+    memchr2_iter(0, b'\r', text).any(|at| is_stray(&text[at..]))
+        || memchr3_iter(0xc2, 0xe2, 0xef, text).any(|at| is_listed(&text[at..]))
+}
+
+/// The combining marks U+0300 to U+036F, which names of files on macOS have.
+fn has_loose_accent(text: &[u8]) -> bool {
+    memchr2_iter(0xcc, 0xcd, text).any(|at| {
+        matches!(
+            text[at..],
+            [0xcc, 0x80..=0xbf, ..] | [0xcd, 0x80..=0xaf, ..]
+        )
+    })
+}
+
+fn has_other_letters(text: &[u8]) -> bool {
+    let has_case = |c: char| !c.is_ascii() && (c.is_lowercase() || c.is_uppercase());
+    !text.is_ascii() && String::from_utf8_lossy(text).chars().any(has_case)
+}
+
 /// Whether `key` is like `1.23E+11` or `1234.0`, which is what becomes of an id read as a float.
 #[inline]
-pub fn is_rewritten_number(key: &[u8]) -> bool {
+fn is_rewritten_number(key: &[u8]) -> bool {
     match key {
         [
             b'1'..=b'9',
@@ -64,55 +201,18 @@ pub fn is_rewritten_number(key: &[u8]) -> bool {
     }
 }
 
-struct Finding {
-    doubt: Doubt,
-    count: u64,
-    first: String,
-}
-
-/// Counts doubtful keys, to warn once of each doubt.
-pub struct Doubts(Vec<Finding>);
-
-impl Doubts {
-    pub fn new(doubts: impl IntoIterator<Item = Doubt>) -> Self {
-        Self(
-            doubts
-                .into_iter()
-                .map(|doubt| Finding {
-                    doubt,
-                    count: 0,
-                    first: String::new(),
-                })
-                .collect(),
-        )
-    }
-
-    #[inline]
-    pub fn inspect<P: Display>(&mut self, key: &[u8], place: impl Fn() -> P) {
-        for finding in &mut self.0 {
-            if finding.doubt.applies_to(key) {
-                if finding.count == 0 {
-                    finding.first = format!("{}: {}", place(), excerpt(key));
-                }
-                finding.count += 1;
-            }
-        }
-    }
-
-    pub fn warn(self) {
-        for Finding {
-            doubt,
-            count,
-            first,
-        } in self.0
-        {
-            if count > 0 {
-                console::warn(format_args!(
-                    "{} {} (the first is at {first})",
-                    counted(count, "key"),
-                    doubt.explanation()
-                ));
-            }
-        }
+/// The likely reason why `key` is no integer or hexadecimal, to end the error with.
+pub fn why_malformed(key: &[u8], format: &Format, line: u64) -> &'static str {
+    let (key, has_header) = (key.trim_ascii(), matches!(format, Format::Column { .. }));
+    if is_rewritten_number(key) {
+        "; a spreadsheet or a data frame wrote it as a float, which can lose digits: export the ids as text"
+    } else if has_header {
+        ""
+    } else if has_any(key, b":,;\t|") {
+        "; to take one part of each line, use --field and --delimiter, or --column"
+    } else if line == 1 {
+        "; if this line is a header, name it with --column"
+    } else {
+        ""
     }
 }

@@ -1,80 +1,25 @@
 //! The inputs of a command, as batches of rows with the hashes of their keys.
 
+mod args;
 mod column;
 mod doubts;
 mod pass;
 mod source;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 use tamis::{KeyHasher, KeyType};
 
-use crate::parse;
 use crate::progress::Progress;
 use crate::text::{Batch, Format};
+pub use args::InputArgs;
 use column::ColumnReader;
-use doubts::{Doubt, Doubts};
 use pass::Pass;
-use source::Source;
-
-#[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("part").args(["field", "column"]))]
-pub struct InputArgs {
-    /// Lists with a key a line, or tables; none or `-` is standard input
-    #[arg(value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
-
-    /// Take the key from the Nth field of each line, counted from 1
-    #[arg(long, value_name = "N", value_parser = parse::field_index, help_heading = "Input")]
-    field: Option<usize>,
-
-    /// Take the key from this column of a CSV or Parquet file
-    #[arg(long, value_name = "NAME", help_heading = "Input")]
-    column: Option<String>,
-
-    /// What separates fields [default: a tab for --field; found from the header for --column]
-    #[arg(long, value_name = "C", value_parser = parse::delimiter, requires = "part", help_heading = "Input")]
-    delimiter: Option<u8>,
-}
-
-impl InputArgs {
-    /// Checks every input, and reads none.
-    pub fn check(mut self) -> Result<Inputs> {
-        if self.inputs.is_empty() {
-            self.inputs.push("-".into());
-        }
-        let format = match (self.field, self.column) {
-            (Some(index), _) => Format::Field {
-                index,
-                delimiter: self.delimiter.unwrap_or(b'\t'),
-            },
-            (None, Some(name)) => Format::Column {
-                name,
-                delimiter: self.delimiter,
-            },
-            (None, None) => Format::Lines,
-        };
-        let sources = self
-            .inputs
-            .iter()
-            .map(|path| Source::new(path))
-            .collect::<Result<_>>()?;
-        let inputs = Inputs {
-            sources,
-            format,
-            prints_rows: false,
-        };
-        inputs
-            .sources
-            .iter()
-            .try_for_each(|source| inputs.open_column(source).map(drop))?;
-        Ok(inputs)
-    }
-}
+use source::{Source, is_regular_file};
 
 /// What the keys are read for, which decides what is worth a warning.
 #[derive(Clone, Copy, PartialEq)]
@@ -184,7 +129,8 @@ impl Inputs {
         let mut pass = Pass {
             hasher,
             hashes: Vec::new(),
-            doubts: Doubts::new(self.doubts(hasher, purpose)),
+            format: &self.format,
+            raised: Vec::new(),
             purpose,
             progress: self.progress(),
             visit: &mut visit,
@@ -192,14 +138,12 @@ impl Inputs {
         for source in &self.sources {
             let flow = match self.open_column(source)? {
                 Some(column) => pass.read_column(source, column)?,
-                None => pass.read_text(source, &self.format)?,
+                None => pass.read_text(source)?,
             };
             if flow.is_break() {
                 break;
             }
         }
-        drop(pass.progress);
-        pass.doubts.warn();
         Ok(())
     }
 
@@ -215,33 +159,11 @@ impl Inputs {
             .with_context(|| source.to_string())
     }
 
-    fn doubts(&self, hasher: KeyHasher, purpose: Purpose) -> impl Iterator<Item = Doubt> {
-        let is_text = matches!(hasher.key_type(), None | Some(KeyType::Text));
-        let is_compared = purpose != Purpose::Dedup;
-        [
-            (Doubt::Spaces, is_compared && !hasher.trims()),
-            (
-                Doubt::OtherLetters,
-                purpose == Purpose::Insert && hasher.ignores_case(),
-            ),
-            (
-                Doubt::Quotes,
-                is_compared && matches!(self.format, Format::Field { .. }),
-            ),
-            (
-                Doubt::RewrittenNumber,
-                is_compared || matches!(self.format, Format::Column { .. }),
-            ),
-        ]
-        .into_iter()
-        .filter_map(move |(doubt, applies)| (is_text && applies).then_some(doubt))
-    }
-
-    /// A bar would run into the rows, or into what is being typed.
+    /// A bar would run into what is being typed, or into rows that reach the terminal, as those
+    /// in a pipe may.
     fn progress(&self) -> Progress {
-        if self.sources.iter().any(Source::is_keyboard)
-            || self.prints_rows && io::stdout().is_terminal()
-        {
+        let prints_to_file = || Handle::stdout().is_ok_and(|stdout| is_regular_file(&stdout));
+        if self.sources.iter().any(Source::is_keyboard) || self.prints_rows && !prints_to_file() {
             return Progress::hidden();
         }
         let text_size = |source: &Source| source.size().filter(|_| source.parquet_path().is_none());

@@ -1,63 +1,53 @@
 //! One pass over the inputs: reads batches, hashes their keys and hands them on.
 
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use anyhow::{Context, Result, anyhow};
 use tamis::KeyHasher;
 
 use super::column::ColumnReader;
-use super::doubts::{Doubts, is_rewritten_number};
+use super::doubts::{Doubt, why_malformed};
 use super::source::Source;
 use super::{Keys, Piece, Purpose};
 use crate::console;
 use crate::progress::Progress;
 use crate::text::{self, Batch, Format};
+use crate::units::excerpt;
 
 pub struct Pass<'a> {
+    pub format: &'a Format,
     pub hasher: KeyHasher,
     pub purpose: Purpose,
     pub hashes: Vec<u64>,
-    pub doubts: Doubts,
+    /// The doubts that have had their one warning.
+    pub raised: Vec<Doubt>,
     pub progress: Progress,
     pub visit: &'a mut dyn FnMut(Piece) -> Result<ControlFlow<()>>,
 }
 
 impl Pass<'_> {
-    pub fn read_text(&mut self, source: &Source, format: &Format) -> Result<ControlFlow<()>> {
+    pub fn read_text(&mut self, source: &Source) -> Result<ControlFlow<()>> {
         let name = || source.to_string();
-        let bytes = self
-            .progress
-            .bar()
-            .wrap_read(source.open().with_context(name)?);
-        let mut reader = text::Reader::new(bytes, format).with_context(name)?;
+        let bytes = source.open().with_context(name)?;
+        let bytes = self.progress.bar().wrap_read(bytes);
+        let mut reader = text::Reader::new(bytes, self.format).with_context(name)?;
         if let Some(header) = reader.header() {
             if header.has_preamble {
-                let line = header.line;
-                self.warn(format!(
-                    "{source}: the header is on line {line}; what is above it is skipped"
+                console::warn(format_args!(
+                    "{source}: the header is on line {}; what is above it is skipped",
+                    header.line
                 ));
             }
             if (self.visit)(Piece::Header(&header.text))?.is_break() {
-                return Ok(ControlFlow::Break(()));
+                return Ok(Break(()));
             }
         }
-        let may_lack_header = reader.header().is_none();
-        let mut may_be_unsplit_table =
-            may_lack_header && source.is_named_as_table() && self.purpose != Purpose::Dedup;
         while let Some(batch) = reader.next_batch().with_context(name)? {
-            if std::mem::take(&mut may_be_unsplit_table) && has_delimiters(batch) {
-                self.warn(format!(
-                    "{source} looks like a table, but its rows are taken whole; see --column"
-                ));
-            }
-            if self
-                .hand_on(batch, source, "line", may_lack_header)?
-                .is_break()
-            {
-                return Ok(ControlFlow::Break(()));
+            if self.hand_on(batch, source)?.is_break() {
+                return Ok(Break(()));
             }
         }
-        Ok(ControlFlow::Continue(()))
+        Ok(Continue(()))
     }
 
     pub fn read_column(
@@ -65,66 +55,57 @@ impl Pass<'_> {
         source: &Source,
         mut column: ColumnReader,
     ) -> Result<ControlFlow<()>> {
-        let key_type = self.hasher.key_type();
-        while let Some(batch) = column
-            .next_batch(key_type)
-            .with_context(|| source.to_string())?
-        {
-            self.progress.bar().inc(batch.size_in_bytes() as u64);
-            if self.hand_on(batch, source, "value", false)?.is_break() {
-                return Ok(ControlFlow::Break(()));
+        let (key_type, name) = (self.hasher.key_type(), || source.to_string());
+        while let Some(batch) = column.next_batch(key_type).with_context(name)? {
+            self.progress.bar().inc(batch.text().len() as u64);
+            if self.hand_on(batch, source)?.is_break() {
+                return Ok(Break(()));
             }
         }
-        Ok(ControlFlow::Continue(()))
+        Ok(Continue(()))
     }
 
-    /// `unit` is what the rows of `source` are counted in.
-    fn hand_on(
-        &mut self,
-        batch: Batch,
-        source: &Source,
-        unit: &str,
-        may_lack_header: bool,
-    ) -> Result<ControlFlow<()>> {
+    /// Rows before a malformed key are handed on, so that results do not depend on where reads end.
+    fn hand_on(&mut self, mut batch: Batch, source: &Source) -> Result<ControlFlow<()>> {
         self.hashes.clear();
-        for row in batch.rows() {
+        let mut malformed = None;
+        for (index, row) in batch.rows().enumerate() {
             let Some(key) = row.key else { continue };
-            let place = || format!("{source}: {unit} {}", row.line);
             match self.hasher.hash_text(key) {
                 Ok(hash) => self.hashes.push(hash),
                 Err(error) => {
-                    let advice = advice(key, may_lack_header && row.line == 1);
-                    return Err(anyhow!("{}: {error}{advice}", place()));
+                    let advice = why_malformed(key, self.format, row.line);
+                    malformed = Some(anyhow!("{}: {error}{advice}", source.place(row.line)));
+                    batch = batch.before(index);
+                    break;
                 }
             }
-            self.doubts.inspect(key, place);
         }
-        (self.visit)(Piece::Keys(Keys {
-            batch,
-            hashes: &self.hashes,
-        }))
+        self.raise_doubts(batch, source);
+        let hashes = &self.hashes;
+        match (
+            (self.visit)(Piece::Keys(Keys { batch, hashes }))?,
+            malformed,
+        ) {
+            (Continue(()), Some(error)) => Err(error),
+            (flow, _) => Ok(flow),
+        }
     }
 
-    fn warn(&self, message: String) {
-        self.progress.bar().suspend(|| console::warn(message));
-    }
-}
-
-/// Whether the last key is several cells; the first may be a title.
-fn has_delimiters(batch: Batch) -> bool {
-    let last = batch.rows().filter_map(|row| row.key).last();
-    last.is_some_and(|key| key.iter().any(|byte| b",;\t|".contains(byte)))
-}
-
-/// The likely reason why `key` is no integer or hexadecimal.
-fn advice(key: &[u8], is_first_line: bool) -> &'static str {
-    if is_rewritten_number(key.trim_ascii()) {
-        "; a spreadsheet or a data frame wrote it as a float, which can lose digits: export the ids as text"
-    } else if key.trim_ascii().iter().any(|byte| b":,;\t|".contains(byte)) {
-        "; to take one part of each line, use --field and --delimiter, or --column"
-    } else if is_first_line {
-        "; if this line is a header, name it with --column"
-    } else {
-        ""
+    /// At once, because a stream may never end.
+    fn raise_doubts(&mut self, batch: Batch, source: &Source) {
+        for doubt in Doubt::all_for(source, self.format, self.hasher, self.purpose) {
+            if !self.raised.contains(&doubt)
+                && let Some(row) = doubt.find_in(batch)
+            {
+                console::warn(format_args!(
+                    "{}: {} {} (others like it are not listed)",
+                    source.place(row.line),
+                    excerpt(row.key.unwrap_or_default()),
+                    doubt.explanation()
+                ));
+                self.raised.push(doubt);
+            }
+        }
     }
 }

@@ -77,13 +77,13 @@ impl Source {
             Some(path) if self.size.is_some() => Handle::from_path(path),
             Some(_) => return false,
         };
-        handle.is_ok_and(|handle| {
-            handle == *other
-                && other
-                    .as_file()
-                    .metadata()
-                    .is_ok_and(|found| found.is_file())
-        })
+        handle.is_ok_and(|handle| handle == *other && is_regular_file(other))
+    }
+
+    /// Where a row is, for a message.
+    pub fn place(&self, row: u64) -> String {
+        let unit = if self.is_parquet { "value" } else { "line" };
+        format!("{self}: {unit} {row}")
     }
 
     pub fn open(&self) -> io::Result<Box<dyn Read>> {
@@ -92,6 +92,11 @@ impl Source {
             Some(path) => Box::new(File::open(path)?),
         })
     }
+}
+
+pub fn is_regular_file(handle: &Handle) -> bool {
+    let metadata = handle.as_file().metadata();
+    metadata.is_ok_and(|metadata| metadata.is_file())
 }
 
 impl fmt::Display for Source {

@@ -27,12 +27,24 @@ struct Span {
 pub struct Rows {
     spans: Vec<Span>,
     copied_keys: Vec<u8>,
+    first_uneven: Option<usize>,
 }
 
 impl Rows {
     pub fn clear(&mut self) {
         self.spans.clear();
         self.copied_keys.clear();
+        self.first_uneven = None;
+    }
+
+    /// How much of the text the rows cover.
+    pub fn text_length(&self) -> usize {
+        self.spans.last().map_or(0, |span| span.text.end)
+    }
+
+    /// Notes that the next row has more or fewer cells than the header.
+    pub fn mark_uneven(&mut self) {
+        self.first_uneven.get_or_insert(self.spans.len());
     }
 
     pub fn is_full(&self) -> bool {
@@ -57,15 +69,15 @@ impl Rows {
             spans: &self.spans,
             text,
             keys: text,
+            first_uneven: self.first_uneven,
         }
     }
 
     /// The rows added by `push_copy`.
     pub fn with_copied_keys<'a>(&'a self, text: &'a [u8]) -> Batch<'a> {
         Batch {
-            spans: &self.spans,
-            text,
             keys: &self.copied_keys,
+            ..self.with_keys_in(text)
         }
     }
 }
@@ -76,11 +88,24 @@ pub struct Batch<'a> {
     spans: &'a [Span],
     text: &'a [u8],
     keys: &'a [u8],
+    first_uneven: Option<usize>,
 }
 
 impl<'a> Batch<'a> {
-    pub fn size_in_bytes(self) -> usize {
-        self.text.len()
+    /// The text that the rows lie in.
+    pub fn text(self) -> &'a [u8] {
+        self.text
+    }
+
+    /// The rows before the one at `index`.
+    pub fn before(self, index: usize) -> Self {
+        let spans = &self.spans[..index];
+        Self { spans, ..self }
+    }
+
+    /// The first row of a table that has more or fewer cells than the header.
+    pub fn first_uneven(self) -> Option<Row<'a>> {
+        self.rows().nth(self.first_uneven?)
     }
 
     pub fn rows(self) -> impl Iterator<Item = Row<'a>> {

@@ -49,6 +49,11 @@ pub enum Error {
         delimiter: char,
     },
 
+    #[error(
+        "line {line}: a second header moves the column; give each table as an input of its own"
+    )]
+    ReorderedHeader { line: u64 },
+
     #[error("line {line}: a quote opens a cell and does not close it")]
     UnclosedQuote { line: u64 },
 

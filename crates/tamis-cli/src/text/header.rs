@@ -32,7 +32,8 @@ pub struct Header {
     pub(super) delimiter: u8,
     /// Whether a space follows each delimiter.
     pub(super) is_spaced: bool,
-    pub(super) cell_count: usize,
+    pub(super) sorted_names: Vec<String>,
+    pub(super) key_name: String,
     pub(super) key_index: usize,
 }
 
@@ -233,6 +234,8 @@ fn describe(
         .filter(|pair| *pair == [row.delimiter, b' '])
         .count();
     let ends_in_delimiter = without_line_end(text).ends_with(&[row.delimiter]);
+    let mut sorted_names = row.cells.clone();
+    sorted_names.sort_unstable();
     Ok(Header {
         text: text.to_vec(),
         line: row.line,
@@ -245,7 +248,8 @@ fn describe(
         is_spaced: row.delimiter != b' '
             && spaces > 0
             && spaces + usize::from(ends_in_delimiter) + 1 >= row.cells.len(),
-        cell_count: row.cells.len(),
+        sorted_names,
+        key_name: row.cells[named[0]].clone(),
         key_index: named[0],
     })
 }

@@ -23,8 +23,8 @@ impl Lines {
         }
     }
 
-    /// Adds the whole lines at the start of `text` to `rows`, and returns their length.
-    pub fn parse(&mut self, text: &[u8], at_end: bool, rows: &mut Rows) -> Result<usize, Error> {
+    /// Adds the whole lines at the start of `text` to `rows`.
+    pub fn parse(&mut self, text: &[u8], at_end: bool, rows: &mut Rows) -> Result<(), Error> {
         let searched = std::mem::take(&mut self.searched);
         let mut start = 0;
         for newline in memchr_iter(b'\n', &text[searched..]) {
@@ -32,19 +32,18 @@ impl Lines {
             self.push(text, start..end, rows)?;
             start = end;
             if rows.is_full() {
-                return Ok(start);
+                return Ok(());
             }
         }
         if at_end && start < text.len() {
-            self.push(text, start..text.len(), rows)?;
-            return Ok(text.len());
+            return self.push(text, start..text.len(), rows);
         }
         let unfinished = &text[start..];
         if let Err(too_long) = check_length(unfinished, self.next_line) {
             return self.check_line_ends(unfinished).and(Err(too_long));
         }
         self.searched = unfinished.len();
-        Ok(start)
+        Ok(())
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ mod tests;
 
 use std::io::Read;
 
-pub use batch::{Batch, Rows};
+pub use batch::{Batch, Row, Rows};
 pub use error::Error;
 
 use buffer::Buffer;
@@ -45,6 +45,8 @@ pub struct Reader<'a> {
     buffer: Buffer<'a>,
     parser: Parser,
     rows: Rows,
+    /// Held back until the rows before it have been returned.
+    fault: Option<Error>,
 }
 
 impl<'a> Reader<'a> {
@@ -68,6 +70,7 @@ impl<'a> Reader<'a> {
             buffer,
             parser,
             rows: Rows::default(),
+            fault: None,
         })
     }
 
@@ -81,13 +84,15 @@ impl<'a> Reader<'a> {
 
     /// The next rows, or `None` at the end. It waits for input only when no whole row is at hand.
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>, Error> {
+        self.fault.take().map_or(Ok(()), Err)?;
         self.rows.clear();
         loop {
             let (text, at_end) = (self.buffer.pending(), self.buffer.at_end());
-            let used = match &mut self.parser {
-                Parser::Lines(lines) => lines.parse(text, at_end, &mut self.rows)?,
-                Parser::Table(table) => table.parse(text, at_end, &mut self.rows)?,
+            self.fault = match &mut self.parser {
+                Parser::Lines(lines) => lines.parse(text, at_end, &mut self.rows).err(),
+                Parser::Table(table) => table.parse(text, at_end, &mut self.rows).err(),
             };
+            let used = self.rows.text_length();
             if used > 0 {
                 let text = self.buffer.take(used);
                 return Ok(Some(match self.parser {
@@ -95,6 +100,7 @@ impl<'a> Reader<'a> {
                     Parser::Table(_) => self.rows.with_copied_keys(text),
                 }));
             }
+            self.fault.take().map_or(Ok(()), Err)?;
             if at_end {
                 return Ok(None);
             }
@@ -117,7 +123,9 @@ fn check_length(row: &[u8], line: u64) -> Result<(), Error> {
     Ok(())
 }
 
+/// A program on Windows that writes CRLF in text mode ends its lines in CR CR LF.
 fn without_line_end(row: &[u8]) -> &[u8] {
-    let row = row.strip_suffix(b"\n").unwrap_or(row);
-    row.strip_suffix(b"\r").unwrap_or(row)
+    match row.strip_suffix(b"\n").unwrap_or(row) {
+        [row @ .., b'\r', b'\r'] | [row @ .., b'\r'] | row => row,
+    }
 }

@@ -3,6 +3,9 @@ use std::os::unix::fs::symlink;
 
 use crate::common::{KINDS, Run, Scratch, assert_rate, keys};
 
+/// The prefix filter has one rate only.
+const LOW_RATE_KINDS: [&str; 5] = ["bloom", "growing", "fuse", "threshold", "line"];
+
 #[test]
 fn every_kind_finds_its_keys_and_passes_others_at_its_rate() {
     let dir = Scratch::new();
@@ -29,7 +32,7 @@ fn sequential_integers_pass_at_the_rate_asked() {
     let numbers = |range: Range<u64>| range.map(|n| format!("{n}\n")).collect::<String>();
     dir.write("absent", numbers(70_000..570_000));
     for (count, asked) in [(65_535, 1e-2), (65_536, 1e-3), (65_537, 1e-4)] {
-        for kind in ["bloom", "growing", "fuse", "threshold", "line"] {
+        for kind in LOW_RATE_KINDS {
             dir.built(
                 numbers(0..count),
                 &format!("--keys int --kind {kind} --fpr {asked}"),
@@ -41,6 +44,40 @@ fn sequential_integers_pass_at_the_rate_asked() {
                 500_000,
                 rate,
             );
+        }
+    }
+}
+
+#[test]
+fn a_million_keys_meet_a_rate_of_one_in_a_million() {
+    let dir = Scratch::new();
+    dir.shell("seq 1048576 > present; seq 2000001 5000000 > absent")
+        .succeeds();
+    for kind in LOW_RATE_KINDS {
+        dir.built("", &format!("present --keys int --kind {kind} --fpr 1e-6"));
+        let rate = dir.info("built.tamis")["fpr"].as_f64().unwrap();
+        assert!(rate < 1.1e-6, "{kind}: {rate}");
+        let passed = dir.run("check -c built.tamis absent").count();
+        assert_rate(passed, 3_000_000, rate);
+    }
+}
+
+#[test]
+fn tiny_sets_meet_a_low_rate_on_average() {
+    const SEEDS: u32 = 8;
+    let dir = Scratch::new();
+    for kind in LOW_RATE_KINDS {
+        for count in [1, 2, 5, 100] {
+            let rates = (0..SEEDS).map(|seed| {
+                dir.built(
+                    keys(0..count),
+                    &format!("--kind {kind} --fpr 1e-6 --seed {seed}"),
+                );
+                dir.info("built.tamis")["fpr"].as_f64().unwrap()
+            });
+            // A Bloom filter of a few blocks varies by about half its rate from seed to seed.
+            let mean = rates.sum::<f64>() / f64::from(SEEDS);
+            assert!(mean < 1.5e-6, "{kind}, {count} keys: {mean}");
         }
     }
 }
@@ -221,6 +258,11 @@ fn a_link_as_output_stays_a_link() {
     dir.pipe("new\n", "build -o link").succeeds();
     assert!(dir.path("link").is_symlink());
     dir.pipe("new\n", "verify real").succeeds();
+
+    dir.shell("mkdir in && ln -s ../unmade in/link").succeeds();
+    dir.pipe("new\n", "build -o in/link").succeeds();
+    assert!(dir.path("in/link").is_symlink());
+    dir.pipe("new\n", "verify unmade").succeeds();
 }
 
 #[test]

@@ -44,6 +44,22 @@ fn count_and_quiet_follow_grep() {
 }
 
 #[test]
+fn the_rows_before_a_bad_one_are_answered() {
+    let dir = Scratch::new();
+    dir.pipe("1\n", "build -o f --keys int").succeeds();
+    for (rows, options, printed) in [
+        ("1\none\n1\n", "", "1\n"),
+        ("a\t1\nb\n", "--field 2", "a\t1\n"),
+        ("id,key\na,1\nb,1,c\n", "--column key", "id,key\na,1\n"),
+    ] {
+        dir.pipe(rows, &format!("check f {options}"))
+            .fails("line")
+            .prints(printed);
+        dir.pipe(rows, &format!("check -q f {options}")).succeeds();
+    }
+}
+
+#[test]
 fn inputs_without_a_final_newline_stay_apart() {
     let dir = with_filter();
     dir.write("first", "a");

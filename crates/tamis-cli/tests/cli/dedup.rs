@@ -63,7 +63,10 @@ fn state_brings_its_key_rules_and_must_be_able_to_grow() {
         .succeeds();
     dir.pipe("a\nA\n", "dedup --state seen").prints("a\n");
     dir.run("build -o fixed").succeeds();
-    dir.start("dedup --state fixed").ends().fails("growing");
+    dir.start("dedup --state fixed")
+        .ends()
+        .fails("--kind growing");
+    assert!(!dir.path("fixed.lock").exists());
     dir.start("dedup --state absent/seen")
         .ends()
         .fails("cannot write");
@@ -81,6 +84,20 @@ fn a_signal_during_a_blocked_read_saves_the_state() {
         dir.pipe("a\nunfinished\n", "dedup --state seen")
             .prints("unfinished\n");
     }
+}
+
+#[test]
+fn a_signal_in_a_busy_stream_saves_exactly_what_was_printed() {
+    let dir = Scratch::new();
+    dir.shell(
+        "seq 1000000000 | sh -c 'echo $$ > pid; exec tamis dedup --state seen' |
+         { read first; echo $first; kill $(cat pid); cat; } > printed",
+    )
+    .says("kept");
+    dir.run("verify seen printed").succeeds();
+    let printed = dir.read("printed");
+    let line_count = printed.iter().filter(|&&byte| byte == b'\n').count();
+    assert_eq!(dir.info("seen")["keys"], line_count);
 }
 
 #[test]

@@ -18,6 +18,7 @@ fn untidy_lists_have_the_keys_of_the_clean_one() {
         "\u{feff}alpha\nżółć\ngamma\n".into(),
         "\u{feff}alpha\r\n\u{feff}żółć\r\ngamma\r\n".into(),
         "alpha\r\nżółć\ngamma\r".into(),
+        "alpha\r\r\nżółć\r\r\ngamma\r\r\n".into(),
         "\n\nalpha\n \t\nżółć\n\r\ngamma".into(),
         utf16(clean, u16::to_le_bytes),
         utf16("alpha\r\nżółć\r\ngamma", u16::to_be_bytes),
@@ -70,7 +71,7 @@ fn binary_files_are_named_and_refused() {
 fn spaces_count_unless_trimmed() {
     let dir = Scratch::new();
     dir.pipe("a\nb \n c\n", "build -o f --fpr 1e-9")
-        .says("2 keys with spaces")
+        .says("spaces")
         .says("line 2: \"b \"");
     dir.pipe("a \nb \nb\n", "check f")
         .prints("b \n")

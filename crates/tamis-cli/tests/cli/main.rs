@@ -16,4 +16,6 @@ mod manual;
 mod parquet_filters;
 mod parquet_input;
 mod tables;
+mod terminal;
 mod update;
+mod warnings;

@@ -80,6 +80,7 @@ fn what_is_ambiguous_is_refused_by_name() {
             "email,id\na,1\nb;2\n",
             "line 3: the header has 2 cells and this row has 1",
         ),
+        ("id,email\n1,a\nemail,id\nb,2\n", "line 3: a second header"),
         ("id,email\n1,\"a\n2,b\n", "line 2: a quote opens a cell"),
         (
             "id,email\n1,\"a\n2,\"b\n3,c\n",
@@ -99,7 +100,7 @@ fn likely_slips_get_a_warning() {
     dir.write("t.csv", "Orders\nid,sum\n1.23E+11,5\n1234.0,6\n");
     dir.run("build t.csv -o f --column id")
         .succeeds()
-        .says("2 keys written as a spreadsheet")
+        .says("line 3: \"1.23E+11\" is how a spreadsheet")
         .says("header is on line 2");
     dir.run("build t.csv -o f --column id --keys int")
         .fails("t.csv: line 3")
@@ -107,7 +108,7 @@ fn likely_slips_get_a_warning() {
     dir.write("t.csv", "id,sum\n1,5\n");
     dir.run("build t.csv -o f")
         .succeeds()
-        .says("looks like a table");
+        .says("looks like a row of a table");
     dir.run("build t.csv -o f --column id")
         .succeeds()
         .does_not_warn();
@@ -144,6 +145,10 @@ fn each_table_has_its_own_header() {
     dir.run("dedup two other --column key")
         .prints("id,key\r\n2,a\n3,b\nkey;id\nc;5\n")
         .says("different headers");
+    // The same header again moves nothing, and may be a key.
+    dir.pipe("id,key\n1,a\nid,key\n2,id\n", "dedup --column key")
+        .succeeds()
+        .says("3 of 3");
     assert!(dir.built("", "one two other --column key") == dir.built("a\nb\nc\n", ""));
 }
 

@@ -46,7 +46,9 @@ fn overfilling_fails_with_the_rate_and_changes_nothing() {
         let before = dir.built(keys(0..500), &options);
         dir.pipe(keys(0..20_000), &format!("build -o built.tamis {options}"))
             .fails("rate");
-        dir.pipe(keys(0..20_000), "add built.tamis").fails("rate");
+        dir.pipe(keys(0..20_000), "add built.tamis")
+            .fails("rate")
+            .says("larger --capacity");
         assert!(dir.read("built.tamis") == before);
     }
 }
