@@ -115,7 +115,7 @@ fn closing(report: &mut Report, plain: &Runs, filters: impl Fn(u32) -> usize) ->
         Line::new(format!("{bits}-bit blocks"), 0..16, shares)
     };
     let plot = Plot {
-        title: "Blocks close late, or never",
+        title: "Where blocks close",
         x_label: "highest order value accepted (15: never closed)",
         y_label: "blocks, %",
         legend: SeriesLabelPosition::UpperLeft,
@@ -246,12 +246,11 @@ fn worst_line(report: &mut Report, scale: Scale) -> Result<()> {
         )?;
         lines.push(Line::new(layout, exponents.clone(), bits));
     }
-    lines.push(Line::new("plain", exponents, std::iter::repeat(4.0)));
     let plot = Plot {
         title: "A fixed count to a line pays for the worst line",
         x_label: "keys, as a power of two",
-        y_label: "table bits a block",
-        legend: SeriesLabelPosition::MiddleRight,
+        y_label: "table bits a block (plain: 4)",
+        legend: SeriesLabelPosition::UpperMiddle,
         lines,
     };
     report.plot("worst-line", &plot)

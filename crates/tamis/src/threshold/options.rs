@@ -11,9 +11,8 @@ use crate::kind::by_name;
 
 /// Where a [`ThresholdFilter`](crate::ThresholdFilter) keeps its thresholds.
 ///
-/// [`Inline`](Self::Inline) is the fastest by far, and the others' tables save
-/// at most 0.3% of its size. They are what allows narrow blocks and other widths
-/// of threshold.
+/// [`Inline`](Self::Inline) is the fastest by far, and its thresholds take only
+/// 0.8% of its size. The others allow narrow blocks and other widths of threshold.
 ///
 /// ```
 /// use tamis::ThresholdLayout;
