@@ -31,6 +31,7 @@ pub struct AddedFilters {
     filter_count: usize,
     size_in_bytes: u64,
     max_fpr: f64,
+    notes: Vec<String>,
 }
 
 impl AddedFilters {
@@ -47,6 +48,12 @@ impl AddedFilters {
     /// The highest expected false-positive rate of any of the filters.
     pub fn max_fpr(&self) -> f64 {
         self.max_fpr
+    }
+
+    /// What to tell a user: which of the filters another reader is known to misuse. The wording
+    /// may change.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 }
 
@@ -100,6 +107,7 @@ impl ParquetFile {
             filter_count: placements.len(),
             size_in_bytes: offset - kept_bytes,
             max_fpr,
+            notes: columns.iter().filter_map(known_misuse).collect(),
         })
     }
 
@@ -179,6 +187,16 @@ impl ParquetFile {
                 }
             })
     }
+}
+
+/// DuckDB reads these types as wider floats, and looks for the hash of those.
+fn known_misuse(column: &Column) -> Option<String> {
+    let Column {
+        name, column_type, ..
+    } = column;
+    matches!(column_type, ColumnType::Float { bits: 16 } | ColumnType::Decimal { precision: 39.., .. }).then(|| {
+        format!("column {name:?}: DuckDB 2.0.1 misreads any filter on {column_type}, and then misses rows")
+    })
 }
 
 /// The distinct hashes of a chunk, sorted, which is also the order of their blocks.

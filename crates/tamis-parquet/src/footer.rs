@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::error::Result;
+use parquet::file::metadata::ParquetMetaDataReader;
+
+use crate::decoding::decoding;
+use crate::error::{Error, Result};
 use crate::thrift::{self, Field};
 
 // Field ids of parquet.thrift, from the outside in.
@@ -28,7 +31,22 @@ pub(crate) fn with_filters(mut footer: &[u8], placements: &Placements) -> Result
         })
     })?;
     edited.extend_from_slice(footer);
+    // The `parquet` crate ignores wire types, so it can accept a damaged footer that we split
+    // differently. The edit of such a footer must not replace a file that could still be read.
+    if !points_at(&edited, placements) {
+        return Err(Error::corrupt("the footer is damaged"));
+    }
     Ok(edited)
+}
+
+fn points_at(footer: &[u8], placements: &Placements) -> bool {
+    decoding(|| ParquetMetaDataReader::decode_metadata(footer)).is_ok_and(|metadata| {
+        placements.iter().all(|(&(row_group, column), filter)| {
+            let group = metadata.row_groups().get(row_group);
+            let chunk = group.and_then(|group| group.columns().get(column));
+            chunk.and_then(|chunk| chunk.bloom_filter_offset()) == Some(filter.start as i64)
+        })
+    })
 }
 
 fn edit_chunk(chunk: &mut &[u8], filter: Option<&Range<u64>>, output: &mut Vec<u8>) -> Result<()> {

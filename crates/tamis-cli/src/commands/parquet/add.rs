@@ -53,6 +53,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         Size(added.size_in_bytes()),
         units::rate(added.max_fpr())
     ));
+    added.notes().iter().for_each(console::warn);
     if let Some(checksums) = hadoop_checksums(target.name()).filter(|path| path.exists()) {
         console::warn(format_args!(
             "{} holds the checksums of the old file; remove it, or Spark will refuse the new one",
