@@ -51,10 +51,7 @@ struct Measured {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let keys = distinct_hashes(&args.input.resolve()?)?;
-    ensure!(
-        !keys.is_empty(),
-        "the input has no keys to compare filters on"
-    );
+    ensure!(!keys.is_empty(), "the input has no keys");
     let query_count = ((WANTED_FALSE_POSITIVES / args.fpr) as u64).clamp(MIN_QUERIES, MAX_QUERIES);
     let query_count = query_count.next_multiple_of(BATCH_KEYS);
 
@@ -112,7 +109,7 @@ fn distinct_hashes(inputs: &Inputs) -> Result<Vec<u64>> {
     })?;
     if hashes.len() > MAX_KEYS {
         console::warn(format_args!(
-            "only the first {} are compared on",
+            "only the first {} are used",
             counted(MAX_KEYS as u64, "key")
         ));
         hashes.truncate(MAX_KEYS);

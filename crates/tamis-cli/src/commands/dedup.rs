@@ -183,13 +183,15 @@ impl Seen {
         // The rate only rises, so no new key faced a higher one than the last.
         let rate = self.filter.fpr();
         let dropped = self.kept_count as f64 * rate / (1.0 - rate);
-        let dropped = if dropped < 10.0 {
-            format!("{:.2}", (dropped * 100.0).ceil().max(1.0) / 100.0)
+        let loss = if dropped < 0.5 {
+            let chance = units::rate(dropped);
+            format!("the chance that any new one was dropped is at most {chance}")
         } else {
-            Count(dropped.ceil() as u64).to_string()
+            let count = counted(dropped.ceil() as u64, "new one");
+            format!("expect at most {count} to have been dropped")
         };
         console::note(format_args!(
-            "kept {} of {}; expect at most {dropped} new ones to have been dropped",
+            "kept {} of {}; {loss}",
             Count(self.kept_count),
             counted(self.read_count, "key"),
         ));

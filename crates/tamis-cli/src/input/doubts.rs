@@ -5,7 +5,10 @@ use tamis::{KeyHasher, KeyType};
 
 use super::Purpose;
 use super::source::Source;
-use crate::text::{Batch, Format, Row};
+use crate::text::{Batch, Format, Row, USUAL_DELIMITERS};
+
+/// What parts the fields of tables, logs and lists of digests.
+const SEPARATORS: &[u8] = b",;\t|: ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Doubt {
@@ -14,6 +17,7 @@ pub enum Doubt {
     Undivided { delimiter: u8 },
     QuotedDelimiter { index: usize, delimiter: u8 },
     UnevenRow,
+    LineEnd,
     // Of how the key is spelled.
     Spaces,
     Quotes,
@@ -41,6 +45,7 @@ impl Doubt {
                 doubts.extend((index == 0).then_some(Self::Undivided { delimiter }));
                 doubts
             }
+            Format::Column { .. } if source.parquet_path().is_some() => vec![Self::LineEnd],
             Format::Column { .. } => vec![Self::UnevenRow],
         };
         // A misspelled key of another type is an error.
@@ -69,9 +74,9 @@ impl Doubt {
     /// The first row that raises this doubt.
     pub fn find_in(self, batch: Batch<'_>) -> Option<Row<'_>> {
         match self {
-            Self::WholeRow => first_key(batch, |key| has_any(key, b",;\t|")),
+            Self::WholeRow => first_key(batch, |key| has_any(key, &USUAL_DELIMITERS)),
             Self::Undivided { delimiter } => first_row(batch, |row| {
-                memchr(delimiter, row).is_none() && has_any(row.trim_ascii(), b",;\t|: ")
+                memchr(delimiter, row).is_none() && has_any(row.trim_ascii(), SEPARATORS)
             }),
             Self::QuotedDelimiter { index, delimiter } => {
                 memchr(b'"', batch.text())?;
@@ -81,6 +86,7 @@ impl Doubt {
                 })
             }
             Self::UnevenRow => batch.first_uneven(),
+            Self::LineEnd => first_key(batch, |key| memchr(b'\n', key).is_some()),
             Self::Spaces => first_key(batch, |key| key.trim_ascii().len() != key.len()),
             Self::Quotes => {
                 memchr(b'"', batch.text())?;
@@ -108,6 +114,7 @@ impl Doubt {
             Self::UnevenRow => {
                 "may be the wrong cell, as its row and the header differ in their number of cells"
             }
+            Self::LineEnd => "has a line end, so a list of lines cannot spell it",
             Self::Spaces => {
                 "has spaces at either end, which count unless the filter is built with --trim"
             }
@@ -157,15 +164,16 @@ fn is_quoted(key: &[u8]) -> bool {
     matches!(key.trim_ascii(), [b'"', .., b'"'] | [b'=', b'"', .., b'"'])
 }
 
-/// What comes along with text that was copied from a page, or joined from unlike files.
+/// What comes along with text that was copied from a page or a terminal, or joined from unlike files.
 fn has_invisible(text: &[u8]) -> bool {
+    const ESCAPE: u8 = 0x1b;
     const CHARACTERS: [&str; 9] = [
         "\u{a0}", "\u{ad}", "\u{200b}", "\u{200e}", "\u{200f}", "\u{202a}", "\u{202c}", "\u{202f}",
         "\u{feff}",
     ];
     let is_stray = |rest: &[u8]| !matches!(rest, [b'\r'] | [b'\r', b'\r' | b'\n', ..]);
     let is_listed = |rest: &[u8]| CHARACTERS.iter().any(|c| rest.starts_with(c.as_bytes()));
-    memchr2_iter(0, b'\r', text).any(|at| is_stray(&text[at..]))
+    memchr3_iter(0, ESCAPE, b'\r', text).any(|at| is_stray(&text[at..]))
         || memchr3_iter(0xc2, 0xe2, 0xef, text).any(|at| is_listed(&text[at..]))
 }
 
@@ -208,7 +216,7 @@ pub fn why_malformed(key: &[u8], format: &Format, line: u64) -> &'static str {
         "; a spreadsheet or a data frame wrote it as a float, which can lose digits: export the ids as text"
     } else if has_header {
         ""
-    } else if has_any(key, b":,;\t|") {
+    } else if has_any(key, SEPARATORS) {
         "; to take one part of each line, use --field and --delimiter, or --column"
     } else if line == 1 {
         "; if this line is a header, name it with --column"

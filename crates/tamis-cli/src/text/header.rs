@@ -8,12 +8,10 @@ use std::ops::Range;
 
 use super::buffer::Buffer;
 use super::cells::{Splitter, line_count};
-use super::{Error, without_line_end};
-
-const USUAL_DELIMITERS: [u8; 4] = *b",;\t|";
+use super::{Error, USUAL_DELIMITERS, without_line_end};
 
 /// The delimiter of a table of one column, whose cells may hold any of the usual ones.
-const NO_DELIMITER: u8 = 0;
+pub const NO_DELIMITER: u8 = 0;
 
 /// The header lies within this many rows and bytes of the start.
 const SEARCH_ROWS: usize = 100;

@@ -24,6 +24,9 @@ use table::Table;
 /// The longest line or CSV row, its line end aside.
 pub const MAX_ROW_BYTES: usize = 16 << 20;
 
+/// The delimiters that a CSV header is tried with.
+pub const USUAL_DELIMITERS: [u8; 4] = *b",;\t|";
+
 /// Which part of the text holds the keys.
 #[derive(Clone, Debug)]
 pub enum Format {

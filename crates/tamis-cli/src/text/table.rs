@@ -2,8 +2,8 @@
 
 use super::buffer::Buffer;
 use super::cells::{Splitter, line_count};
-use super::header::{self, Header};
-use super::{Error, Rows};
+use super::header::{self, Header, NO_DELIMITER};
+use super::{Error, Rows, USUAL_DELIMITERS};
 
 pub struct Table {
     header: Header,
@@ -44,9 +44,7 @@ impl Table {
                 .next()
                 .unwrap_or_default();
             self.check_for_header(row, &key)?;
-            if self.splitter.cell_count() != self.header.sorted_names.len()
-                && self.is_filled(row, 0)
-            {
+            if self.is_uneven(row) {
                 rows.mark_uneven();
             }
             rows.push_copy(start..start + row.len(), &key, self.next_line);
@@ -54,6 +52,15 @@ impl Table {
             self.next_line += line_count(row);
         }
         Ok(())
+    }
+
+    /// Whether the row has more or fewer cells than the header or, under one name, seems to.
+    fn is_uneven(&self, row: &[u8]) -> bool {
+        if self.header.delimiter == NO_DELIMITER {
+            let unquoted = row.rsplit(|&byte| byte == b'"').next().unwrap_or(row);
+            return unquoted.iter().any(|byte| USUAL_DELIMITERS.contains(byte));
+        }
+        self.splitter.cell_count() != self.header.sorted_names.len() && self.is_filled(row, 0)
     }
 
     /// Whether any cell from the one at `first` on has text.

@@ -6,7 +6,8 @@ fn each_line_is_printed_the_first_time() {
     dir.pipe("b\na\n\nb\r\n\n a\na\nc", "dedup")
         .succeeds()
         .prints("b\na\n\n\n a\nc\n")
-        .says("4 of 6");
+        .says("4 of 6")
+        .says("the chance that any new one was dropped");
     dir.pipe("1,x\n2,x\n3,y\n", "dedup --field 2 --delimiter ,")
         .prints("1,x\n3,y\n");
     dir.run("dedup").succeeds().prints("");

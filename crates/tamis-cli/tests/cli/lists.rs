@@ -106,6 +106,8 @@ fn hex_with_a_count_is_found_in_either_case() {
     dir.pipe("c0ffee\nC0FFEE:12\n", "check built.tamis")
         .fails("line 2")
         .says("--field");
+    dir.pipe("00ab5f\nc0ffee  notes.txt\n", "check built.tamis")
+        .fails("--field");
 }
 
 #[test]

@@ -87,6 +87,16 @@ fn strings_follow_the_rules_of_the_filter() {
 }
 
 #[test]
+fn a_value_that_prints_as_two_lines_is_named() {
+    let dir = Scratch::new();
+    write::<ByteArrayType>(&dir, "notes", "binary key (STRING)", &["a\nb".into()]);
+    dir.run("dedup notes --column key")
+        .prints("a\nb\n")
+        .says("notes: value 1")
+        .says("line end");
+}
+
+#[test]
 fn a_mismatch_is_an_error_and_never_a_miss() {
     let dir = with_tables();
     dir.pipe("42\n", "build -o text").succeeds();

@@ -7,7 +7,7 @@ use crate::common::{Scratch, keys};
 #[test]
 fn keys_that_only_look_right_are_named_by_build_and_by_check() {
     let dir = Scratch::new();
-    let cases: [(&[u8], &str); 11] = [
+    let cases: [(&[u8], &str); 12] = [
         (b"b ", "spaces at either end"),
         (b"\"b\"", "in quotes"),
         (b"=\"007\"", "in quotes"),
@@ -16,6 +16,7 @@ fn keys_that_only_look_right_are_named_by_build_and_by_check() {
         ("Jo\u{a0}Doe".as_bytes(), "no-break space"),
         ("\u{202a}555 0100\u{202c}".as_bytes(), "invisible"),
         (b"b\0c\0", "invisible"),
+        (b"\x1b[31mb\x1b[m", "invisible"),
         (b"b\rc\rd", "invisible"),
         ("Zoe\u{308}".as_bytes(), "NFD"),
         (b"1.23E+11", "spreadsheet"),
@@ -38,6 +39,9 @@ fn ordinary_keys_and_other_columns_raise_no_doubt() {
     dir.pipe(list, "build -o f").succeeds().does_not_warn();
     let table = b"note,key\n\"caf\xe9\xc2\xa0\",\"a\"\n\n,\n";
     dir.pipe(table, "build -o f --column key")
+        .succeeds()
+        .does_not_warn();
+    dir.pipe("key\n\"Doe, Jo\"\n", "build -o f --column key")
         .succeeds()
         .does_not_warn();
     dir.write("t.csv", "a;1,5\n");
@@ -67,6 +71,7 @@ fn a_key_that_may_come_from_the_wrong_place_is_named() {
             "--column key",
             "number of cells",
         ),
+        ("key\na@x,Al\n", "--column key", "number of cells"),
         ("id,key,note\n1,a@", "--column key", "number of cells"),
     ] {
         for command in ["build -o f", "dedup"] {
