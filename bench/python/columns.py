@@ -49,8 +49,8 @@ def filters_of(members: list[Any]) -> dict[str, Any]:
     }
     for peer in peers.values():
         peer.update(members)
-    ours = {f"tamis {kind}": tamis.build(members, kind=kind, fpr=FPR) for kind in ("line", "bloom")}
-    return ours | peers
+    kinds = ("line", "bloom", "fuse")
+    return {f"tamis {kind}": tamis.build(members, kind=kind, fpr=FPR) for kind in kinds} | peers
 
 
 def scan_column(members: pl.Series, rows: pl.Series) -> None:

@@ -1,5 +1,6 @@
 //! One key, in the form in which Python, NumPy or Arrow holds it.
 
+use pyo3::PyTypeInfo;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -27,9 +28,9 @@ pub enum Key<'a> {
 /// The key that `object` is, if that is quickly told: it is exactly an int or a str.
 #[inline(always)]
 pub fn quick_key<'a>(object: &'a Bound<'_, PyAny>) -> Option<Key<'a>> {
-    // Under the stable ABI only the test for an exact type is not a call.
-    if let Ok(int) = object.cast_exact::<PyInt>() {
-        return widened(int).map(Key::Int);
+    // Under the stable ABI only the test for an exact type is not a call, and a cast that fails is two.
+    if object.get_type_ptr() == PyInt::type_object_raw(object.py()) {
+        return widened(object.cast_exact().ok()?).map(Key::Int);
     }
     let text = object.cast_exact::<PyString>().ok()?.to_str().ok()?;
     Some(Key::Str(text.as_bytes()))
