@@ -19,7 +19,7 @@ import tamis.spark
 KEY_COUNT = 10_000_000
 PROBE_COUNT = 1_000_000
 FPR = 0.01
-PASSES = 2
+PASSES = 3
 LIMITS = "spark.sql.optimizer.runtime.bloomFilter."
 
 
@@ -47,7 +47,9 @@ def bits_and_share_passing(spark: SparkSession, built: Any, first: int) -> tuple
     expressions = jvm.org.apache.spark.sql.catalyst.expressions
     probes = spark.range(first, first + PROBE_COUNT)._jdf
     might_contain = expressions.BloomFilterMightContain(
-        expressions.Literal.apply(stream.toByteArray()),
+        expressions.Literal(
+            stream.toByteArray(), jvm.org.apache.spark.sql.types.DataTypes.BinaryType
+        ),
         probes.queryExecution().analyzed().output().head(),
     )
     condition = jvm.org.apache.spark.sql.classic.ExpressionUtils.column(might_contain)
