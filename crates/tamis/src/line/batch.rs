@@ -19,11 +19,20 @@ struct Scratch {
     pending: PendingRoom,
 }
 
-/// The keys of a chunk that were bumped, a column for each thing known of them.
-#[derive(Default)]
+/// A key that waits for a later layer.
+#[derive(Clone, Copy)]
 struct Bumped {
-    /// Indices in the chunk.
-    keys: Vec<u16>,
+    /// Its index in the batch.
+    key: usize,
+    shard: usize,
+    /// Its hash in the layer that bumped it.
+    hash: u64,
+}
+
+/// The bumped keys of several chunks. They go on together, as each pass waits for memory once.
+#[derive(Default)]
+struct Backlog {
+    keys: Vec<Bumped>,
     hashes: Vec<u64>,
     layers: Vec<Layer>,
     answers: Vec<bool>,
@@ -38,84 +47,104 @@ impl View<'_> {
             is_bumped: [false; CHUNK],
             pending: [0; CHUNK],
         };
-        let mut bumped = Bumped::default();
+        let mut backlog = Backlog::default();
         hashes.for_each_chunk(|first, chunk| {
-            let (answers, scratch, bumped) = (&mut answers[first..], &mut scratch, &mut bumped);
+            let (answers, scratch, backlog) = (&mut *answers, &mut scratch, &mut backlog);
             dispatch!(level, |isa| match self.shape.bits {
                 // Twice, so that in this arm the compiler knows that a head is a whole line.
-                MAX_HEAD_WORDS.. => self.contains_chunk(isa, chunk, answers, scratch, bumped),
-                _ => self.contains_chunk(isa, chunk, answers, scratch, bumped),
+                MAX_HEAD_WORDS.. => self.take_chunk(isa, first, chunk, answers, scratch, backlog),
+                _ => self.take_chunk(isa, first, chunk, answers, scratch, backlog),
             });
         });
     }
 
     #[inline(always)]
-    fn contains_chunk(
+    fn take_chunk(
         self,
         isa: impl Kernel,
+        first: usize,
         chunk: &[u64],
         answers: &mut [bool],
         scratch: &mut Scratch,
-        bumped: &mut Bumped,
+        backlog: &mut Backlog,
     ) {
-        let mut refused = self.probe_layer(
+        let refused = self.probe_layer(
             isa,
-            &mut answers[..chunk.len()],
+            &mut answers[first..][..chunk.len()],
             scratch,
             #[inline(always)]
             |i| self.shape.first_probe(chunk[i]),
         );
+        backlog.keys.extend(refused.iter().map(|&i| {
+            let hash = chunk[usize::from(i)];
+            Bumped {
+                key: first + usize::from(i),
+                shard: self.shape.shard_of(hash),
+                hash,
+            }
+        }));
+        if backlog.keys.len() >= CHUNK - CHUNK / 4 || first + chunk.len() == answers.len() {
+            self.clear_backlog(isa, answers, scratch, backlog);
+        }
+    }
 
-        let Bumped {
-            keys,
-            hashes,
-            layers,
-            answers: passed,
-        } = bumped;
-        keys.resize(refused.len(), 0);
-        hashes.resize(refused.len(), 0);
-        layers.resize(refused.len(), Layer::default());
-        passed.resize(refused.len(), false);
-        let (keys, hashes, layers) = (&mut keys[..], &mut hashes[..], &mut layers[..]);
-
-        for depth in 0..=LATER_LAYERS {
-            let mut count = 0;
-            for &i in refused {
-                let i = usize::from(i);
-                let (key, hash) = if depth == 0 {
-                    (i, chunk[i])
-                } else {
-                    (keys[i].into(), hashes[i])
-                };
-                let shard = &self.shards[self.shape.shard_of(chunk[key])];
-                match shard.layers.get(depth) {
-                    Some(layer) if layer.lines == 0 => {}
-                    Some(&layer) => {
-                        (keys[count], hashes[count], layers[count]) = (key as u16, hash, layer);
-                        count += 1;
+    #[inline(always)]
+    fn clear_backlog(
+        self,
+        isa: impl Kernel,
+        answers: &mut [bool],
+        scratch: &mut Scratch,
+        backlog: &mut Backlog,
+    ) {
+        let room = backlog.keys.len().min(CHUNK);
+        backlog.hashes.resize(room, 0);
+        backlog.layers.resize(room, Layer::default());
+        backlog.answers.resize(room, false);
+        for mut keys in backlog.keys.chunks_mut(CHUNK) {
+            for depth in 0..=LATER_LAYERS {
+                let mut count = 0;
+                for i in 0..keys.len() {
+                    let bumped = keys[i];
+                    let shard = &self.shards[bumped.shard];
+                    match shard.layers.get(depth) {
+                        Some(layer) if layer.lines == 0 => {}
+                        Some(&layer) => {
+                            (keys[count], backlog.layers[count]) = (bumped, layer);
+                            backlog.hashes[count] = bumped.hash;
+                            count += 1;
+                        }
+                        None => {
+                            answers[bumped.key] =
+                                shard.stash_holds(self.payload, next_hash(bumped.hash))
+                        }
                     }
-                    None => answers[key] = shard.stash_holds(self.payload, next_hash(hash)),
                 }
-            }
-            if count == 0 {
-                return;
-            }
-            let (hashes, layers, passed) =
-                (&mut hashes[..count], &layers[..count], &mut passed[..count]);
-            for hash in &mut *hashes {
-                *hash = next_hash(*hash);
-            }
-            refused = self.probe_layer(
-                isa,
-                passed,
-                scratch,
-                #[inline(always)]
-                |i| self.shape.probe(layers[i], 0, hashes[i]),
-            );
-            for (&key, &passed) in keys.iter().zip(&*passed) {
-                answers[usize::from(key)] = passed;
+                if count == 0 {
+                    break;
+                }
+                let (hashes, layers) = (&mut backlog.hashes[..count], &backlog.layers[..count]);
+                hashes.iter_mut().for_each(|hash| *hash = next_hash(*hash));
+                let refused = self.probe_layer(
+                    isa,
+                    &mut backlog.answers[..count],
+                    scratch,
+                    #[inline(always)]
+                    |i| self.shape.probe(layers[i], 0, hashes[i]),
+                );
+                for (bumped, &passed) in keys.iter().zip(&backlog.answers[..count]) {
+                    answers[bumped.key] = passed;
+                }
+                for (place, &i) in refused.iter().enumerate() {
+                    let i = usize::from(i);
+                    keys[place] = Bumped {
+                        hash: hashes[i],
+                        ..keys[i]
+                    };
+                }
+                keys = &mut keys[..refused.len()];
             }
         }
+        backlog.keys.clear();
     }
 
     /// Answers for each probe, and lists those that were bumped. They answer no, for now.
