@@ -8,7 +8,8 @@ use super::spill::Spill;
 use crate::AnyFilter;
 use crate::error::Result;
 use crate::filter::Common;
-use crate::sort::{ALL_HASHES, sort_distinct};
+use crate::sort::{ALL_HASHES, sort_with};
+use crate::storage::Aligned;
 use crate::workers::Workers;
 
 pub(super) struct Collector {
@@ -64,11 +65,13 @@ impl Collector {
         Ok(())
     }
 
-    fn sort(&mut self) -> Result<()> {
+    /// Gives back the sort's scratch memory.
+    fn sort(&mut self) -> Result<Aligned<u64>> {
         self.peak = self.peak.max(self.hashes.len());
-        let distinct = sort_distinct(&mut self.hashes, ALL_HASHES, &self.workers)?;
+        let mut scratch = Aligned::zeroed(self.hashes.len() as u64)?;
+        let distinct = sort_with(&mut self.hashes, &mut scratch, ALL_HASHES, &self.workers);
         self.hashes.truncate(distinct);
-        Ok(())
+        Ok(scratch)
     }
 
     /// Drops repeats. If that frees too little to keep the work linear, spills or gives up.
@@ -89,10 +92,11 @@ impl Collector {
         if self.has_spilled() {
             return self.finish_through_file(common);
         }
-        self.sort()?;
+        let scratch = self.sort()?;
         self.recipe.build(
             common,
             &self.hashes,
+            scratch,
             &self.workers,
             8 * self.peak as u64,
             self.memory_cap,

@@ -6,6 +6,7 @@ use crate::error::{Result, error};
 use crate::filter::Common;
 use crate::insert::InsertCore;
 use crate::rate::{self, DEFAULT_FPR, Target};
+use crate::storage::Aligned;
 use crate::workers::Workers;
 use crate::{
     AnyFilter, BinaryFuseFilter, BlockedBloomFilter, GrowingFilter, Kind, LinePlan, PrefixFilter,
@@ -124,15 +125,24 @@ impl Recipe {
     }
 
     /// The filter of `hashes`, which are sorted and distinct. `held_bytes` of the cap are in use.
+    ///
+    /// A kind that needs a second array takes `scratch`, which saves faulting in new pages.
     pub(super) fn build(
         self,
         common: Common,
         hashes: &[u64],
+        scratch: Aligned<u64>,
         workers: &Workers,
         held_bytes: u64,
         cap: u64,
     ) -> Result<AnyFilter> {
         let count = hashes.len() as u64;
+        // After many repeats it is too long to be worth keeping.
+        let scratch = Some(scratch).filter(|scratch| {
+            scratch.len() <= hashes.len() + hashes.len() / 8
+                && matches!(self, Self::Fuse { .. } | Self::Threshold(..))
+        });
+        let second_array = || scratch.map_or_else(|| Aligned::zeroed(count), Ok);
         match self {
             Self::Line { bits } => Ok(LinePlan::new(common, bits, count)
                 .build(hashes, workers)?
@@ -143,11 +153,26 @@ impl Recipe {
                     held_bytes + count * fuse::WORKING_BYTES_A_KEY,
                     cap,
                 )?;
-                Ok(BinaryFuseFilter::from_sorted(common, hashes, bits, workers)?.into())
+                Ok(BinaryFuseFilter::from_sorted(
+                    common,
+                    hashes,
+                    &mut second_array()?[..hashes.len()],
+                    bits,
+                    workers,
+                )?
+                .into())
             }
             Self::Threshold(shape, target) => {
                 let check = |bytes| check_memory(Kind::Threshold, held_bytes + bytes, cap);
-                Ok(ThresholdFilter::from_sorted(common, hashes, &shape, target, &check)?.into())
+                Ok(ThresholdFilter::from_sorted(
+                    common,
+                    hashes,
+                    second_array()?,
+                    &shape,
+                    target,
+                    &check,
+                )?
+                .into())
             }
             Self::Bloom(_) | Self::Prefix | Self::Growing { .. } => {
                 let mut filter = self

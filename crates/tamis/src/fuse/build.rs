@@ -2,14 +2,13 @@
 
 use core::hint::select_unpredictable;
 
-use super::peel::{GROUP, Order, gather, locate, peel};
+use super::peel::{GROUP, Order, locate, peel};
 use super::shape::{Shape, fingerprint};
 use super::slot::{Width, with_width};
-use crate::batch::prefetch_all;
-use crate::cpu::{Level, dispatch};
+use crate::cpu::{Level, dispatch, prefetch};
 use crate::error::{Result, error};
-use crate::sort::{ALL_HASHES, sort_distinct};
-use crate::storage::{Aligned, Buffer};
+use crate::sort::{ALL_HASHES, sort_with};
+use crate::storage::{Aligned, Buffer, LINE_BYTES};
 use crate::workers::Workers;
 
 /// No try fails more than about one time in five.
@@ -22,6 +21,7 @@ pub(crate) const WORKING_BYTES_A_KEY: u64 = 24;
 pub(super) fn build(
     level: Level,
     hashes: &[u64],
+    scratch: &mut [u64],
     fingerprint_bits: u32,
     workers: &Workers,
 ) -> Result<(Shape, Buffer, u32)> {
@@ -35,14 +35,14 @@ pub(super) fn build(
                 .iter_mut()
                 .zip(hashes)
                 .for_each(|(to, hash)| *to = hash.wrapping_mul(shape.multiplier));
-            sort_distinct(&mut scrambled, ALL_HASHES, workers)?;
+            sort_with(&mut scrambled, scratch, ALL_HASHES, workers);
             sorted = &scrambled;
         }
-        if let Some(order) = &peel(level, shape, sorted)? {
+        if let Some(order) = &peel(level, shape, sorted, scratch)? {
             let mut storage = Buffer::zeroed(shape.bytes(fingerprint_bits))?;
             let bytes = storage.make_mut()?;
             dispatch!(level, |_isa| with_width!(fingerprint_bits, |width| assign(
-                width, shape, sorted, order, bytes
+                width, shape, order, bytes
             )));
             return Ok((shape, storage, attempt + 1));
         }
@@ -57,24 +57,15 @@ pub(super) fn build(
 fn assign<const BYTES: usize>(
     width: Width<BYTES>,
     shape: Shape,
-    sorted: &[u64],
-    order: &Order,
+    order: &Order<'_>,
     bytes: &mut [u8],
 ) {
     let slots = width.slots_mut(bytes);
-    let (hashes, places, own_slots) = (&mut [0; GROUP], &mut [[0; GROUP]; 3], &mut [0; GROUP]);
-    let groups = order.keys.rchunks(GROUP).zip(order.own.rchunks(GROUP));
-    let mut fetched_from = sorted.len();
-    for (keys, own) in groups {
-        // The order runs back through the hashes with much jitter, which the hardware cannot follow.
-        let lowest = keys
-            .iter()
-            .fold(fetched_from, |lowest, &key| lowest.min(key as usize));
-        prefetch_all(&sorted[lowest..fetched_from]);
-        fetched_from = lowest;
-
-        let hashes = &mut hashes[..keys.len()];
-        gather(sorted, keys, hashes);
+    let (places, own_slots) = (&mut [[0; GROUP]; 3], &mut [0; GROUP]);
+    for (hashes, own) in order.hashes.rchunks(GROUP).zip(order.own.rchunks(GROUP)) {
+        // The hardware is slow to follow a stream that runs backwards in steps.
+        prefetch_before(hashes);
+        prefetch_before(own);
         locate(shape, hashes, places);
         for (i, (own_slot, &own)) in own_slots.iter_mut().zip(own).enumerate() {
             let [first, second, third] = [0, 1, 2].map(|column| places[column][i]);
@@ -97,6 +88,15 @@ fn assign<const BYTES: usize>(
     }
 }
 
+/// Prefetches the group that lies four before `group` in memory.
+#[inline(always)]
+fn prefetch_before<T>(group: &[T]) {
+    let earlier = group.as_ptr().wrapping_sub(4 * GROUP);
+    for offset in (0..size_of::<[T; GROUP]>()).step_by(LINE_BYTES) {
+        prefetch(earlier.wrapping_byte_add(offset));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -105,9 +105,15 @@ mod tests {
     fn tries(keys: usize, seed: u64) -> u32 {
         let mut hashes = random_hashes(seed, keys);
         hashes.sort_unstable();
-        build(Level::detect(), &hashes, 8, &Workers::new(1))
-            .unwrap()
-            .2
+        build(
+            Level::detect(),
+            &hashes,
+            &mut alloc::vec![0; keys],
+            8,
+            &Workers::new(1),
+        )
+        .unwrap()
+        .2
     }
 
     #[test]

@@ -65,15 +65,16 @@ impl BinaryFuseFilter {
             .try_into()
     }
 
-    /// `hashes` are sorted and distinct.
+    /// `hashes` are sorted and distinct, and `scratch` is as long.
     pub(crate) fn from_sorted(
         common: Common,
         hashes: &[u64],
+        scratch: &mut [u64],
         fingerprint_bits: u32,
         workers: &Workers,
     ) -> Result<Self, Error> {
         let (shape, storage, _tries) =
-            build::build(common.level, hashes, fingerprint_bits, workers)?;
+            build::build(common.level, hashes, scratch, fingerprint_bits, workers)?;
         Ok(Self {
             common,
             shape,

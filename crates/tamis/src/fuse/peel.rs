@@ -36,18 +36,23 @@ fn tally_of(key: u32) -> u32 {
 }
 
 /// The keys in the order they came off.
-pub(super) struct Order {
-    /// Indices of hashes.
-    pub(super) keys: Aligned<u32>,
+pub(super) struct Order<'a> {
+    /// Indices would take less room, but reading the hashes through them misses the cache.
+    pub(super) hashes: &'a mut [u64],
     /// Which of its three slots was the key's alone.
     pub(super) own: Aligned<u8>,
 }
 
-/// The order for `sorted` hashes, if all of them come off.
-pub(super) fn peel(level: Level, shape: Shape, sorted: &[u64]) -> Result<Option<Order>> {
+/// The order for `sorted` hashes, if all of them come off. `room` is as long as they are.
+pub(super) fn peel<'a>(
+    level: Level,
+    shape: Shape,
+    sorted: &[u64],
+    room: &'a mut [u64],
+) -> Result<Option<Order<'a>>> {
     let (keys, slots) = (sorted.len() as u64, u64::from(shape.slot_count()));
     let mut order = Order {
-        keys: Aligned::zeroed(keys)?,
+        hashes: room,
         own: Aligned::zeroed(keys)?,
     };
     let (mut tallies, mut queue) = (Aligned::zeroed(slots)?, Aligned::zeroed(slots)?);
@@ -58,7 +63,7 @@ pub(super) fn peel(level: Level, shape: Shape, sorted: &[u64]) -> Result<Option<
         tallies: &mut tallies,
         queue: &mut queue,
         queued: 0,
-        peeled_keys: &mut order.keys,
+        peeled_hashes: order.hashes,
         peeled_own: &mut order.own,
         peeled: 0,
     };
@@ -75,7 +80,7 @@ struct Graph<'a> {
     /// Slots that were seen with one key.
     queue: &'a mut [u32],
     queued: usize,
-    peeled_keys: &'a mut [u32],
+    peeled_hashes: &'a mut [u64],
     peeled_own: &'a mut [u8],
     peeled: usize,
 }
@@ -94,7 +99,7 @@ struct Steps {
 
 /// The hashes of `keys`. In a loop of its own, many more cache misses overlap.
 #[inline(always)]
-pub(super) fn gather(sorted: &[u64], keys: &[u32], hashes: &mut [u64]) {
+fn gather(sorted: &[u64], keys: &[u32], hashes: &mut [u64]) {
     for (hash, &key) in hashes.iter_mut().zip(keys) {
         *hash = sorted[key as usize];
     }
@@ -223,6 +228,7 @@ impl Graph<'_> {
         let Steps {
             slots,
             keys,
+            hashes,
             places,
             left,
             ..
@@ -240,7 +246,7 @@ impl Graph<'_> {
                 *tally = tally.wrapping_sub(tally_of(key));
                 left[i] = *tally as u8;
             }
-            self.peeled_keys[self.peeled] = key;
+            self.peeled_hashes[self.peeled] = hashes[i];
             self.peeled_own[self.peeled] = u8::from(slot > places[0]) + u8::from(slot > places[1]);
             self.peeled += 1;
         }

@@ -48,16 +48,19 @@ pub(crate) fn check(options: &ThresholdOptions, target: Target) -> Result<()> {
 /// `check_memory` is asked before the build takes that many bytes in all.
 pub(super) fn build(
     hashes: &[u64],
+    scratch: Aligned<u64>,
     options: &ThresholdOptions,
     target: Target,
     check_memory: &dyn Fn(u64) -> Result<()>,
 ) -> Result<(Geometry, Aligned<u8>)> {
-    check_memory(size_of_val(hashes) as u64)?;
+    let queue_bytes = size_of_val(&*scratch) as u64;
+    let check_memory = &|bytes| check_memory(queue_bytes + bytes);
+    check_memory(0)?;
     let job = Job {
         hashes,
         options,
         check_memory,
-        queue: Queue::new(hashes, options)?,
+        queue: Queue::new(hashes, scratch, options),
     };
     match target {
         Target::Fpr(fpr) => job.for_rate(fpr),
@@ -133,7 +136,7 @@ impl Job<'_> {
             ..
         } = *self.options;
         let bytes = blocks * (u64::from(block_bits / 8) + WORKING_BYTES_A_BLOCK);
-        (self.check_memory)(size_of_val(self.hashes) as u64 + bytes)?;
+        (self.check_memory)(bytes)?;
         let block_count = usize::try_from(blocks.max(1)).map_err(|_| out_of_memory(bytes))?;
         let mean_load = self.hashes.len().max(1) as f64 / block_count as f64;
         let tuning = Tuning::best(self.options, mean_load);
@@ -142,7 +145,7 @@ impl Job<'_> {
             let keys = 4 * self.hashes.len().min(PILOT_KEYS / 4);
             let pilot_blocks = libm::round(keys as f64 / mean_load).max(1.0) as usize;
             let hashes: Vec<u64> = (1..=keys as u64).map(|key| remix(0, key)).collect();
-            let queue = Queue::new(&hashes, self.options)?;
+            let queue = Queue::new(&hashes, Aligned::zeroed(keys as u64)?, self.options);
             Ok(Code::fitted_to(
                 &queue.thresholds(pilot_blocks, tuning.capacity)?,
                 threshold_bits,

@@ -41,7 +41,7 @@ use crate::format::{Header, inconsistent, require};
 use crate::key::Key;
 use crate::kind::Kind;
 use crate::rate::{Target, with_hash_collisions};
-use crate::storage::{Buffer, Storage};
+use crate::storage::{Aligned, Buffer, Storage};
 
 /// A blocked Bloom filter of a fixed set, with fewer false positives for its size.
 ///
@@ -88,14 +88,17 @@ impl ThresholdFilter {
     }
 
     /// The filter of `hashes`, which are distinct and ascend, and options that passed [`check`].
+    ///
+    /// `scratch` is at least as long as `hashes`.
     pub(crate) fn from_sorted(
         common: Common,
         hashes: &[u64],
+        scratch: Aligned<u64>,
         options: &ThresholdOptions,
         target: Target,
         check_memory: &dyn Fn(u64) -> Result<()>,
     ) -> Result<Self> {
-        let (geometry, payload) = build::build(hashes, options, target, check_memory)?;
+        let (geometry, payload) = build::build(hashes, scratch, options, target, check_memory)?;
         let key_count = hashes.len() as u64;
         Ok(Self {
             common,

@@ -30,9 +30,13 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    /// Groups `hashes` with a counting sort. It is stable, so ascending hashes
+    /// Groups `hashes` into `grouped` with a counting sort. It is stable, so ascending hashes
     /// make each level one forward sweep over the blocks.
-    pub(super) fn new(hashes: &[u64], options: &ThresholdOptions) -> Result<Self> {
+    pub(super) fn new(
+        hashes: &[u64],
+        mut grouped: Aligned<u64>,
+        options: &ThresholdOptions,
+    ) -> Self {
         let threshold_bits = options.threshold_bits;
         let level = |hash| usize::from(order(hash, threshold_bits));
         let mut cursors = vec![0; 1 << threshold_bits];
@@ -43,19 +47,18 @@ impl Queue {
         for cursor in &mut cursors {
             start += core::mem::replace(cursor, start);
         }
-        let mut grouped = Aligned::zeroed(hashes.len() as u64)?;
         let slots = &mut *grouped;
         for &hash in hashes {
             let cursor = &mut cursors[level(hash)];
             slots[*cursor] = hash;
             *cursor += 1;
         }
-        Ok(Self {
+        Self {
             hashes: grouped,
             level_ends: cursors,
             threshold_bits,
             closes_late: options.closes_late,
-        })
+        }
     }
 
     /// The highest order value that each of `block_count` blocks accepts.
@@ -158,7 +161,7 @@ mod tests {
                 closes_late,
                 ..ThresholdOptions::new().threshold_bits(bits)
             };
-            let queue = Queue::new(&hashes, &options).unwrap();
+            let queue = Queue::new(&hashes, Aligned::zeroed(4_000).unwrap(), &options);
             for (block_count, capacity) in [(1, 10), (125, 32), (125, 1), (940, 4), (60, 500)] {
                 assert_eq!(
                     *queue.thresholds(block_count, capacity).unwrap(),
