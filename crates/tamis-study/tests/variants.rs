@@ -1,6 +1,6 @@
 //! The filters and tables that only the study has do what it takes them to do.
 
-use tamis::Filter;
+use tamis::{Filter, ThresholdLayout};
 use tamis_study::baselines::{Blocked, Classic, Rule};
 use tamis_study::questions::refusals::Chained;
 use tamis_study::questions::spacing::{SPACINGS, Spaced};
@@ -36,6 +36,18 @@ fn one_refusal_is_the_library_filter_and_two_do_better() {
         "{one} against {library}"
     );
     assert!((0.92..0.97).contains(&(two / one)), "{two} against {one}");
+}
+
+#[test]
+fn closing_at_once_lowers_the_rate_of_narrow_blocks() {
+    let hashes = stored(0, 1 << 17);
+    let shape = Shape {
+        block_bits: 64,
+        ..Shape::of(ThresholdLayout::Plain)
+    };
+    let at_once = shape.build(&hashes, shape.essay_parameters(hashes.len()));
+    let ratio = at_once.fpr() / shape.as_published(&hashes).fpr();
+    assert!((0.94..0.97).contains(&ratio), "{ratio}");
 }
 
 #[test]
