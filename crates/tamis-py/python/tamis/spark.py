@@ -14,7 +14,7 @@ __all__ = ["build", "filter"]
 
 _RUN_SCHEMA = "range long, hashes binary, key_type string, has_other_letters boolean"
 # Spark's batches are too short to be worth cutting into ranges one by one.
-_ROWS_PER_RUN = 1 << 22
+_ROWS_PER_RUN = 1 << 20
 
 
 def build(

@@ -56,6 +56,15 @@ def test_texts_and_nulls(settings, inputs, ranges):
     assert built.to_bytes() == tamis.build(["ash", "elm"], ignore_case=True).to_bytes()
 
 
+def test_two_filters_on_a_column_of_large_integers_and_nulls():
+    key = 2**60 + 1
+    table = pd.DataFrame({"id": pd.array([key, None, key + 1], "Int64")})
+    frame = dd.from_pandas(table, npartitions=3)
+    assert tamis.dask.build(frame, "id").to_bytes() == tamis.build([key, key + 1]).to_bytes()
+    kept = (tamis.dask.filter(frame, "id", tamis.build([k], fpr=1e-9)) for k in (key, key + 1))
+    assert [part["id"].tolist() for part in dask.compute(*kept)] == [[key], [key + 1]]
+
+
 def test_an_empty_frame():
     frame = dd.from_pandas(pd.DataFrame({"id": [1, 2]}), npartitions=2)
     built = tamis.dask.build(frame[frame["id"] > 2], "id")

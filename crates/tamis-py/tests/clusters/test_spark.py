@@ -46,6 +46,13 @@ def test_texts_nulls_and_an_odd_column_name(spark):
     assert [row[0] for row in tamis.spark.filter(frame, name, built).collect()] == ["Ash", "elm"]
 
 
+def test_a_null_leaves_large_integers_exact(spark):
+    key = 2**60 + 1
+    frame = spark.sql(f"values ({key}), (null), ({key + 1})").toDF("id").coalesce(1)
+    assert tamis.spark.build(frame, "id").to_bytes() == tamis.build([key, key + 1]).to_bytes()
+    assert tamis.spark.filter(frame, "id", tamis.build([key], fpr=1e-9)).collect() == [(key,)]
+
+
 def test_the_frame_is_read_once(spark):
     rows_read = spark.sparkContext.accumulator(0)
 
