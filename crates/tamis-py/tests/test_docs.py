@@ -22,9 +22,10 @@ def test_docstring_examples(item):
     assert result.attempted > 0 and result.failed == 0
 
 
-def test_the_examples_of_the_manual(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_examples_of_the_manual(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     assert examples
     exec("\n".join(examples), {})
 

@@ -98,3 +98,8 @@ pub use line::{LineFilter, LinePlan};
 pub use prefix::PrefixFilter;
 pub use storage::{Buffer, Storage};
 pub use threshold::{ThresholdFilter, ThresholdLayout, ThresholdOptions};
+
+/// Runs the README's example with the others.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;
