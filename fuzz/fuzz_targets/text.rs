@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[allow(dead_code, reason = "only the command reports sizes and columns")]
+#[allow(unused, reason = "only the command reports sizes and columns")]
 #[path = "../../crates/tamis-cli/src/text/mod.rs"]
 mod text;
 

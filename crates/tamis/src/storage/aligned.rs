@@ -61,23 +61,23 @@ impl<T: Pod> Deref for Aligned<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        let all: &[u8] = match &self.backing {
-            Backing::Heap(heap) => heap,
+        let bytes = self.bytes.clone();
+        bytemuck::cast_slice(match &self.backing {
+            Backing::Heap(heap) => &heap[bytes],
             #[cfg(all(feature = "std", target_os = "linux"))]
-            Backing::Pages(pages) => pages,
-        };
-        bytemuck::cast_slice(&all[self.bytes.clone()])
+            Backing::Pages(pages) => &pages[bytes],
+        })
     }
 }
 
 impl<T: Pod> DerefMut for Aligned<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
-        let all: &mut [u8] = match &mut self.backing {
-            Backing::Heap(heap) => heap,
+        let bytes = self.bytes.clone();
+        bytemuck::cast_slice_mut(match &mut self.backing {
+            Backing::Heap(heap) => &mut heap[bytes],
             #[cfg(all(feature = "std", target_os = "linux"))]
-            Backing::Pages(pages) => pages,
-        };
-        bytemuck::cast_slice_mut(&mut all[self.bytes.clone()])
+            Backing::Pages(pages) => &mut pages[bytes],
+        })
     }
 }
