@@ -190,13 +190,13 @@ fn choose<'s>(readings: &'s [Vec<Sample>], name: &str, is_last_look: bool) -> Op
     let wider = candidates
         .iter()
         .find(|row| !row.may_be_title() && row.line <= first.line + TITLE_LINES);
-    let has_next_row = readings
-        .iter()
-        .flatten()
-        .any(|row| row.line > first.line && row.filled_count() > 0);
+    let is_past_titles = readings.iter().all(|rows| {
+        rows.last()
+            .is_some_and(|row| row.line >= first.line + TITLE_LINES)
+    });
     wider
         .copied()
-        .or((has_next_row || is_last_look).then_some(first))
+        .or((is_past_titles || is_last_look).then_some(first))
 }
 
 /// Tells a header from a row of data that happens to hold the name: whatever stands right above

@@ -59,6 +59,14 @@ fn awkward_text(pieces: usize) -> impl Strategy<Value = String> {
     vec(select(PIECES), 0..pieces).prop_map(|pieces| pieces.concat())
 }
 
+#[test]
+fn a_title_that_is_the_name_of_the_column_is_skipped_on_a_slow_pipe_too() {
+    let input = b"key\nexported today\nid,key\n1,a\n";
+    for step in [1, usize::MAX] {
+        assert_eq!(read(input, &column(), step).unwrap().keys, [b"a"]);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 1000,
