@@ -2,6 +2,7 @@
 
 import array
 import io
+import tempfile
 import subprocess
 import sys
 import tracemalloc
@@ -177,12 +178,11 @@ def test_digests_keep_their_trailing_zeros():
     assert b"\xc0\xff" in tamis.build(padded.astype(object))
 
 
-def test_a_file_is_a_column_only_where_its_line_breaks_are_dropped():
+@pytest.mark.parametrize("opener", [io.StringIO, io.BytesIO, tempfile.NamedTemporaryFile])
+def test_a_file_is_no_column(opener):
     for call in (tamis.build, tamis.build(["ash"]).contains_many, tamis.GrowingFilter().add_many):
-        with pytest.raises(TypeError, match="line break"):
-            call(io.StringIO("ash\n"))
-    trees = tamis.build(io.StringIO("ash\r\nelm"), trim=True, fpr=RARE)
-    assert trees.contains_many(io.BytesIO(b"elm\noak\nash")).tolist() == [True, False, True]
+        with opener() as file, pytest.raises(TypeError, match="line break"):
+            call(file)
 
 
 @pytest.mark.parametrize("last", [0.5, 2**53 + 1])

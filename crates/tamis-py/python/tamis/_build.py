@@ -78,7 +78,7 @@ def build(
         block_capacity=block_capacity,
         probes=probes,
     )
-    contents, has_other_letters = builder.build(plain_column(column, trim=trim), output)
+    contents, has_other_letters = builder.build(plain_column(column), output)
     built = wrap(contents)
     for doubt in doubts(built, fpr, has_other_letters):
         warnings.warn(doubt, RuntimeWarning, stacklevel=2)

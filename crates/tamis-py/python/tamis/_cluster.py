@@ -89,7 +89,7 @@ class Job:
 
     def hash(self, column: Column) -> Run:
         builder = _native.Builder(**self.options)
-        hashes, key_type, has_other_letters = builder.hash(plain_column(column, trim=False))
+        hashes, key_type, has_other_letters = builder.hash(plain_column(column))
         return Run(0, _to_wire(_sorted_distinct(hashes)), key_type or "", has_other_letters)
 
     def merge(self, index: int, runs: Iterable[Run]) -> Run:

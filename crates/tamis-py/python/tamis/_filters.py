@@ -27,7 +27,7 @@ class Filter(_native.Filter):
         `keys` is any iterable, or a NumPy, Arrow, pandas or polars column.
         A column is read in place, without the GIL.
         """
-        return self._contains_many(plain_column(keys, trim=self.trim))
+        return self._contains_many(plain_column(keys))
 
     def add_many(self, keys: Column, /) -> Mask | None:
         """Add each key, and skip nulls. If a key is refused, none is added.
@@ -35,7 +35,7 @@ class Filter(_native.Filter):
         Past its capacity a Bloom filter issues a RuntimeWarning, and a prefix
         filter raises OverflowError. Only a GrowingFilter returns something.
         """
-        return self._add_many(plain_column(keys, trim=self.trim))
+        return self._add_many(plain_column(keys))
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Filter"], tuple[bytes]]:
         return from_bytes, (self.to_bytes(),)
@@ -178,7 +178,7 @@ class GrowingFilter(Filter):
         A repeat or a null is never called new; a new key is called a repeat at
         the filter's rate. If a key is refused, none is added.
         """
-        return cast(Mask, self._add_many(plain_column(keys, trim=self.trim)))
+        return cast(Mask, self._add_many(plain_column(keys)))
 
 
 class BinaryFuseFilter(Filter):

@@ -4,7 +4,6 @@ pandas, polars and pyarrow are looked up in `sys.modules`: an object can be
 theirs only if the caller has imported them.
 """
 
-import io
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -29,16 +28,16 @@ Mask: TypeAlias = NDArray[np.bool_]
 PlainKey: TypeAlias = int | str | bytes | tuple[float, int] | None
 
 
-def plain_column(column: Any, *, trim: bool) -> object:
+def plain_column(column: Any) -> object:
     """Return an Arrow exporter, an iterator, or a NumPy array with its validity bits."""
     if isinstance(column, str | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected a collection of keys, not one {type(column).__name__}; put it in a list"
         )
-    if isinstance(column, io.IOBase) and not trim:
+    if callable(getattr(column, "readline", None)):
         raise TypeError(
-            "each line of a file ends in a line break, which would be part of its key; "
-            "pass file.read().splitlines(), or make the filter with trim=True"
+            "a file's line breaks would be part of its keys; pass map(str.strip, file), and open "
+            "it with encoding='utf-8-sig' to drop a byte order mark"
         )
     if (dimensions := getattr(column, "ndim", 1)) != 1:
         raise TypeError(

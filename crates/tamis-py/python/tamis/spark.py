@@ -28,7 +28,7 @@ def build(
 
     Args:
         frame: It is read once.
-        column: A column's exact name, or an expression.
+        column: A column's name, or an expression.
         partitions: Into how many ranges the hashes are shuffled, rounded up to a
             power of two. By default, as many as `frame` has partitions.
         options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim` and `ignore_case`.
@@ -70,7 +70,7 @@ def build(
 def filter(frame: DataFrame, column: str | Column, members: Filter) -> DataFrame:
     """Return the rows of `frame` whose key may be in `members`, which is broadcast.
 
-    `column` is a column's exact name, or an expression. Rows with a null key are dropped.
+    `column` is a column's name, or an expression. Rows with a null key are dropped.
     """
     broadcast = frame.sparkSession.sparkContext.broadcast(members)
 
