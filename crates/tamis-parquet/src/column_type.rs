@@ -26,7 +26,10 @@ pub(crate) enum ColumnType {
         storage: DecimalStorage,
     },
     Date,
-    Time(Unit),
+    Time {
+        unit: Unit,
+        utc: bool,
+    },
     /// An instant if `utc`, otherwise the reading of a clock in no stated zone.
     Timestamp {
         unit: Unit,
@@ -78,7 +81,10 @@ impl ColumnType {
                 Self::decimal(column, decimal.precision, decimal.scale)
             }
             LogicalType::Date => Self::Date,
-            LogicalType::Time(time) => Self::Time(unit(&time.unit)),
+            LogicalType::Time(time) => Self::Time {
+                unit: unit(&time.unit),
+                utc: time.is_adjusted_to_u_t_c,
+            },
             LogicalType::Timestamp(timestamp) => Self::Timestamp {
                 unit: unit(&timestamp.unit),
                 utc: timestamp.is_adjusted_to_u_t_c,
@@ -90,6 +96,7 @@ impl ColumnType {
     }
 
     fn of_converted(column: &ColumnDescriptor) -> Self {
+        let time = |unit| Self::Time { unit, utc: true };
         let instant = |unit| Self::Timestamp { unit, utc: true };
         match column.converted_type() {
             ConvertedType::NONE | ConvertedType::BSON => Self::of_physical(column),
@@ -106,8 +113,8 @@ impl ColumnType {
                 Self::decimal(column, column.type_precision(), column.type_scale())
             }
             ConvertedType::DATE => Self::Date,
-            ConvertedType::TIME_MILLIS => Self::Time(Unit::Millis),
-            ConvertedType::TIME_MICROS => Self::Time(Unit::Micros),
+            ConvertedType::TIME_MILLIS => time(Unit::Millis),
+            ConvertedType::TIME_MICROS => time(Unit::Micros),
             ConvertedType::TIMESTAMP_MILLIS => instant(Unit::Millis),
             ConvertedType::TIMESTAMP_MICROS => instant(Unit::Micros),
             ConvertedType::INTERVAL => Self::Other("interval"),
@@ -175,7 +182,8 @@ impl fmt::Display for ColumnType {
                 precision, scale, ..
             } => write!(f, "decimal({precision}, {scale})"),
             Self::Date => f.write_str("date"),
-            Self::Time(unit) => write!(f, "time({unit})"),
+            Self::Time { unit, utc: true } => write!(f, "time({unit}, UTC)"),
+            Self::Time { unit, .. } => write!(f, "time({unit})"),
             Self::Timestamp { unit, utc: true } => write!(f, "timestamp({unit}, UTC)"),
             Self::Timestamp { unit, .. } => write!(f, "timestamp({unit})"),
             Self::Int96 => f.write_str("INT96 timestamp"),

@@ -64,8 +64,8 @@ impl ParquetFile {
     /// | string | its exact bytes |
     /// | binary | its bytes, hexadecimal, or with `\xff` escapes; every reading is probed |
     /// | UUID | 32 hexadecimal digits, with or without hyphens |
-    /// | date, time | `2024-03-01`, `12:30:00.25` |
-    /// | timestamp | `2024-03-01 12:30:00.25`, then `Z` or `+01:00` if and only if the column holds instants |
+    /// | date | `2024-03-01` |
+    /// | time, timestamp | `12:30:00.25`, `2024-03-01 12:30:00.25`; then `Z` or `+01:00` if and only if the column is in UTC |
     ///
     /// A value that the type cannot hold, such as 300 for `int8`, matches nothing and gets a note.
     /// A row group without a usable filter is kept, and gets one too.

@@ -32,7 +32,8 @@ fn assert_found<T: DataType>(field: &str, stored: T::T, value: &str, other: &str
 fn older_annotations_are_understood() {
     assert_found::<Int32Type>("int32 c (INT_8)", -1, "-1", "255");
     assert_found::<Int32Type>("int32 c (UINT_32)", -1, "4294967295", "-1");
-    assert_found::<Int32Type>("int32 c (TIME_MILLIS)", 1500, "00:00:01.5", "00:00:01");
+    assert_found::<Int32Type>("int32 c (TIME_MILLIS)", 1500, "00:00:01.5Z", "00:00:01Z");
+    assert_found::<Int32Type>("int32 c (TIME_MILLIS)", 0, "23:00-01:00", "23:00+01:00");
     assert_found::<Int64Type>(
         "int64 c (TIMESTAMP_MILLIS)",
         1,

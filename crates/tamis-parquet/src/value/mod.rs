@@ -47,7 +47,7 @@ pub(crate) fn stored_forms(column_type: ColumnType, bytes: &[u8]) -> Parsed<Form
             storage,
         } => number::decimal(text, precision, scale, storage)?,
         ColumnType::Date => time::date(text)?,
-        ColumnType::Time(unit) => time::time(text, unit)?,
+        ColumnType::Time { unit, utc } => time::time(text, unit, utc)?,
         ColumnType::Timestamp { unit, utc } => time::timestamp(text, unit, utc)?,
         ColumnType::Int96 => time::int96(text)?,
         ColumnType::Other(_) => return Err("values of this type are not probed"),

@@ -17,14 +17,21 @@ pub(super) fn date(text: &str) -> Parsed<Vec<Vec<u8>>> {
     }
 }
 
-pub(super) fn time(text: &str, unit: Unit) -> Parsed<Vec<Vec<u8>>> {
-    let Some((nanos, "")) = split_time(text) else {
-        return Err("write a time as 12:30:00 or 12:30:00.250");
+pub(super) fn time(text: &str, unit: Unit, utc: bool) -> Parsed<Vec<Vec<u8>>> {
+    let nanos = match (split_zoned_time(text), utc) {
+        (Some((clock, Some(offset))), true) => clock - offset,
+        (Some((clock, None)), false) => clock,
+        (_, true) => {
+            return Err("give a time with its zone, as in 12:30:00Z or 12:30:00.250+01:00");
+        }
+        (_, false) => return Err("write a time as 12:30:00 or 12:30:00.250"),
     };
     let stored_bytes = if unit == Unit::Millis { 4 } else { 8 };
-    Ok(in_unit(nanos, unit)
-        .map(|time| time.to_le_bytes()[..stored_bytes].into())
+    // An offset can move a time into another day, and not every writer wraps it.
+    Ok([nanos, nanos.rem_euclid(NANOS_PER_DAY)]
         .into_iter()
+        .filter_map(|nanos| in_unit(nanos, unit))
+        .map(|time| time.to_le_bytes()[..stored_bytes].into())
         .collect())
 }
 
@@ -81,7 +88,13 @@ fn nanos_since_1970(text: &str, utc: bool) -> Parsed<i128> {
 fn split_timestamp(text: &str) -> Option<(i128, Option<i128>)> {
     let (days, rest) = split_date(text)?;
     // A date alone is refused: it could mean midnight or the whole day.
-    let (time, zone) = split_time(rest.strip_prefix(['T', 't', ' '])?)?;
+    let (time, offset) = split_zoned_time(rest.strip_prefix(['T', 't', ' '])?)?;
+    Some((days * NANOS_PER_DAY + time, offset))
+}
+
+/// As [`split_timestamp`], for a time of day.
+fn split_zoned_time(text: &str) -> Option<(i128, Option<i128>)> {
+    let (time, zone) = split_time(text)?;
     let offset_seconds = match zone.trim_start() {
         "" => None,
         "UTC" => Some(0),
@@ -92,7 +105,7 @@ fn split_timestamp(text: &str) -> Option<(i128, Option<i128>)> {
         }
     };
     let offset = offset_seconds.map(|seconds| i128::from(seconds) * NANOS_PER_SECOND);
-    Some((days * NANOS_PER_DAY + time, offset))
+    Some((time, offset))
 }
 
 /// Days since 1970, and the text after the date.
