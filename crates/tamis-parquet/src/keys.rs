@@ -44,6 +44,7 @@ pub struct KeyReader {
 /// # Ok::<(), tamis_parquet::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Keys<'a> {
     /// Signed integers of any width.
     Signed(Vec<i64>),

@@ -18,6 +18,7 @@ fn keys(file: &[u8], column: &str) -> Result<Vec<String>, Error> {
             Keys::Signed(keys) => all.extend(keys.iter().map(i64::to_string)),
             Keys::Unsigned(keys) => all.extend(keys.iter().map(u64::to_string)),
             Keys::Bytes(keys) => all.extend(keys.iter().map(|k| k.escape_ascii().to_string())),
+            other => panic!("{other:?}"),
         }
         assert!(all.len() > count_before, "an empty batch");
     }

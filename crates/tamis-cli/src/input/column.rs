@@ -1,14 +1,16 @@
 //! A Parquet column, as rows that spell its values.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use tamis::KeyType;
 use tamis_parquet::{KeyReader, Keys, ParquetFile};
 
+use crate::console;
 use crate::text::{Batch, Rows};
 
 pub struct ColumnReader {
+    path: PathBuf,
     reader: KeyReader,
     text: Vec<u8>,
     rows: Rows,
@@ -19,6 +21,7 @@ impl ColumnReader {
     pub fn open(path: &Path, name: &str) -> Result<Self> {
         let reader = ParquetFile::open(path)?.into_keys(name)?;
         Ok(Self {
+            path: path.into(),
             reader,
             text: Vec::new(),
             rows: Rows::default(),
@@ -47,6 +50,7 @@ impl ColumnReader {
         );
         self.text.clear();
         self.rows.clear();
+        let is_first_batch = self.value_count == 0;
         let mut push = |value: &[u8]| {
             let start = self.text.len();
             self.text.extend_from_slice(value);
@@ -68,12 +72,36 @@ impl ColumnReader {
                 .into_iter()
                 .for_each(|value| push(digits.format(value).as_bytes())),
             Some(Keys::Bytes(values)) if stored == KeyType::Hex && wanted == KeyType::Hex => {
-                values
-                    .into_iter()
-                    .for_each(|value| push(const_hex::encode(value).as_bytes()));
+                if is_first_batch && is_text(&values) {
+                    console::warn(format_args!(
+                        "{}: the column is binary, so its keys are hexadecimal, but it seems to hold text; \
+                         for text keys, build with --keys text",
+                        self.path.display()
+                    ));
+                }
+                for value in values {
+                    match value {
+                        [] => push(b"0x"),
+                        _ => push(const_hex::encode(value).as_bytes()),
+                    }
+                }
             }
             Some(Keys::Bytes(values)) => values.into_iter().for_each(push),
+            Some(_) => bail!("the column's keys are of an unknown type"),
         }
-        Ok(Some(self.rows.with_keys_in(&self.text)))
+        let batch = self.rows.with_keys_in(&self.text);
+        Ok(Some(match wanted {
+            KeyType::Text => batch.with_blanks_as_keys(),
+            _ => batch,
+        }))
     }
+}
+
+/// Hive and Impala have stored strings as plain binary.
+fn is_text(values: &[&[u8]]) -> bool {
+    let is_printable = |text: &str| !text.contains(char::is_control);
+    values.iter().any(|value| !value.is_empty())
+        && values
+            .iter()
+            .all(|value| str::from_utf8(value).is_ok_and(is_printable))
 }

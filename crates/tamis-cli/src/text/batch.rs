@@ -70,6 +70,7 @@ impl Rows {
             text,
             keys: text,
             first_uneven: self.first_uneven,
+            blanks_are_keys: false,
         }
     }
 
@@ -89,12 +90,21 @@ pub struct Batch<'a> {
     text: &'a [u8],
     keys: &'a [u8],
     first_uneven: Option<usize>,
+    blanks_are_keys: bool,
 }
 
 impl<'a> Batch<'a> {
     /// The text that the rows lie in.
     pub fn text(self) -> &'a [u8] {
         self.text
+    }
+
+    /// For a source with nulls of its own, in which an empty text is a value like any other.
+    pub fn with_blanks_as_keys(self) -> Self {
+        Self {
+            blanks_are_keys: true,
+            ..self
+        }
     }
 
     /// The rows before the one at `index`.
@@ -113,7 +123,7 @@ impl<'a> Batch<'a> {
             let key = &self.keys[span.key.clone()];
             Row {
                 text: &self.text[span.text.clone()],
-                key: (!key.trim_ascii_start().is_empty()).then_some(key),
+                key: (!key.trim_ascii_start().is_empty() || self.blanks_are_keys).then_some(key),
                 line: span.line,
             }
         })

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
+use tamis::{AnyFilter, Filter};
 
 use crate::common::Scratch;
 
@@ -84,6 +85,34 @@ fn strings_follow_the_rules_of_the_filter() {
         .prints("2\n");
     dir.run("add folded strings --column key").succeeds();
     dir.pipe("42\n", "verify folded").succeeds();
+}
+
+#[test]
+fn every_value_but_null_is_a_key() {
+    let dir = Scratch::new();
+    let values = ["", " ", "\0"].map(ByteArray::from);
+    for field in ["binary key (STRING)", "binary key"] {
+        write::<ByteArrayType>(&dir, "blanks", field, &values);
+        let built = dir.built("", "blanks --column key");
+        let filter = AnyFilter::from_bytes(&built).unwrap();
+        assert_eq!(filter.key_count(), 3);
+        assert!(values.iter().all(|value| filter.contains(value.data())));
+        dir.run("check -c built.tamis blanks --column key")
+            .prints("6\n");
+    }
+}
+
+#[test]
+fn text_in_a_binary_column_gets_a_warning() {
+    let dir = with_tables();
+    write::<ByteArrayType>(&dir, "hive", "binary key", &["1234".into()]);
+    dir.run("build hive --column key -o f")
+        .succeeds()
+        .says("--keys text");
+    for quiet in ["hive --keys text", "digests"] {
+        let run = dir.run(&format!("build {quiet} --column key -o f"));
+        assert!(!run.succeeds().stderr.contains("warning"));
+    }
 }
 
 #[test]

@@ -14,17 +14,17 @@ pub(super) fn parse_int(text: &[u8]) -> Result<u64> {
         .map_err(|_| malformed(text, "an integer from -2^63 to 2^64 - 1"))
 }
 
-/// Calls `then` with the bytes that `text` spells in hexadecimal.
+/// Calls `then` with the bytes that `text` spells in hexadecimal. `0x` spells no bytes.
 #[inline]
 pub(super) fn with_hex_decoded<R>(text: &[u8], then: impl FnOnce(&[u8]) -> R) -> Result<R> {
-    let digits = text.trim_ascii();
-    let digits = digits
+    let spelling = text.trim_ascii();
+    let digits = spelling
         .strip_prefix(b"0x")
-        .or(digits.strip_prefix(b"0X"))
-        .unwrap_or(digits);
+        .or(spelling.strip_prefix(b"0X"))
+        .unwrap_or(spelling);
     with_scratch(digits.len() / 2, |bytes| {
         match const_hex::decode_to_slice(digits, bytes) {
-            Ok(()) if !bytes.is_empty() => Ok(then(bytes)),
+            Ok(()) if !spelling.is_empty() => Ok(then(bytes)),
             _ => Err(malformed(text, "hexadecimal, two digits a byte")),
         }
     })

@@ -63,7 +63,9 @@ fn hexadecimal_is_its_bytes_in_either_case() {
             .iter()
             .all(|text| filter.contains_text(text).unwrap())
     );
-    for text in ["", "0x", "c0ffe", "coffee", "c0 ff", "0x0xc0ffee"] {
+    let hasher = filter.hasher();
+    assert_eq!(hasher.hash_text("0x").unwrap(), hasher.hash(b""));
+    for text in ["", " ", "c0ffe", "coffee", "c0 ff", "0x0xc0ffee"] {
         assert_eq!(
             filter.contains_text(text).unwrap_err().kind(),
             ErrorKind::MalformedKey,
