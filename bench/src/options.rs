@@ -53,11 +53,11 @@ pub struct Options {
     #[arg(long)]
     pub sux: bool,
 
-    /// Timed passes of each query operation, each over a million fresh keys
-    #[arg(long, default_value = "10")]
-    pub query_passes: NonZeroUsize,
+    /// Timed passes of each query, over a million fresh keys each [default: 40 up to 100k keys, then 10]
+    #[arg(long)]
+    pub query_passes: Option<NonZeroUsize>,
 
-    /// Timed passes of each build [default: from 20 at 100k keys down to 2 at 100M]
+    /// Timed passes of each build [default: from 100 at 100k keys down to 2 at 100M]
     #[arg(long)]
     pub build_passes: Option<NonZeroUsize>,
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use crate::IN_CACHE;
 use crate::abi::Call;
 use crate::contender::{Contender, Label};
 use crate::floor::Floor;
@@ -25,7 +26,7 @@ pub struct Race<'a> {
     builds: Vec<Operation>,
     queries: Vec<Operation>,
     build_passes: Option<NonZeroUsize>,
-    query_passes: NonZeroUsize,
+    query_passes: Option<NonZeroUsize>,
 }
 
 impl<'a> Race<'a> {
@@ -59,7 +60,9 @@ impl<'a> Race<'a> {
         eprint!(" ({:.0?}), querying", start.elapsed());
         let start = Instant::now();
         let mut floors = self.floors(&entrants, workload.members())?;
-        for _ in 0..self.query_passes.get() {
+        // A pass in cache lasts a millisecond or two, and a busy neighbour spoils most of them.
+        let default_passes = if key_count <= IN_CACHE { 40 } else { 10 };
+        for _ in 0..self.query_passes.map_or(default_passes, NonZeroUsize::get) {
             for entrant in &mut entrants {
                 let turn = entrant.time_queries(&self.queries, workload);
                 turn.with_context(|| entrant.title())?;
@@ -81,7 +84,7 @@ impl<'a> Race<'a> {
 
     fn time_builds(&self, entrants: &mut [Entrant], workload: &mut dyn Workload) -> Result<()> {
         let key_count = workload.members().count();
-        let default_passes = (10_000_000 / key_count).clamp(2, 20);
+        let default_passes = (10_000_000 / key_count).clamp(2, 100);
         let passes = self.build_passes.map_or(default_passes, NonZeroUsize::get);
         for pass in 0..passes {
             for index in 0..entrants.len() {

@@ -72,7 +72,7 @@ pub trait Filter: Core {
     ///
     /// The key is hashed as the type it is: a filter of integers does not hold
     /// `"42"`. To go by the filter's key type, use [`Self::contains_text`].
-    #[inline]
+    #[inline(always)]
     fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
         self.contains_hash(self.hasher().hash(key))
     }

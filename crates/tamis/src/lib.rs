@@ -36,7 +36,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `std` (default) | files, readers, run-time CPU detection, huge pages, spilling to disk |
-//! | `mmap` | `AnyFilter::open`, which maps a file |
+//! | `mmap` | `AnyFilter::open`, which maps a file that nothing may then write to |
 //! | `rayon` | builds on all cores |
 //! | `serde` | `Serialize` and `Deserialize` for [`AnyFilter`] |
 //!

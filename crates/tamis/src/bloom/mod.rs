@@ -37,7 +37,7 @@ pub(crate) const LOWEST_FPR: f64 = 1e-9;
 
 /// The filter with the fastest lookups. It takes inserts and unions.
 ///
-/// It takes 12.9 bits a key at a rate of 1/256, and from 1e-2 to 1e-9 at most
+/// It takes 12.85 bits a key at a rate of 1/256, and from 1e-2 to 1e-9 at most
 /// 1.25 times what a classic Bloom filter takes. An absent key nearly always
 /// costs one cache line. At rates of 1e-3 and above, its bits are those of a
 /// Parquet Bloom filter that was given the same hashes.
@@ -265,7 +265,7 @@ impl<S: Storage> Filter for BlockedBloomFilter<S> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         self.sizing
             .shape

@@ -138,7 +138,7 @@ impl<S: Storage> Filter for BinaryFuseFilter<S> {
         rate::of_fingerprints(self.fingerprint_bits, self.key_count)
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         // With no keys, the zero slots would still match a zero fingerprint.
         if self.fingerprint_bits == 8 && self.key_count > 0 {

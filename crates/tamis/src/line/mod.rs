@@ -145,7 +145,7 @@ impl<S: Storage> Filter for LineFilter<S> {
         rate::of_fingerprints(self.shape.bits, self.key_count)
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         let settled = self.view().settled_by_first_head(self.common.level, hash);
         settled.unwrap_or_else(|| self.contains_in_any_layer(hash))

@@ -143,7 +143,7 @@ impl<S: Storage> Filter for PrefixFilter<S> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         self.shape
             .contains(self.common.level, self.storage.payload(), hash)
