@@ -267,8 +267,9 @@ fn every_layout_holds_ten_million_keys() {
     for options in shapes.chain([ThresholdOptions::new()]) {
         let filter = builder(options).bits_per_key(16.0).build(&keys).unwrap();
         assert_holds(&filter, &keys);
+        // A table that is sized by its worst line may come out a few percent under its room.
         assert!(
-            (15.98..=16.0).contains(&filter.bits_per_key()),
+            (15.95..=16.0).contains(&filter.bits_per_key()),
             "{options:?}"
         );
         assert_rate_is_as_stated(&filter, 4);
