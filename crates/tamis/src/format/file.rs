@@ -1,26 +1,30 @@
 //! Reading and writing through the operating system.
 
 use alloc::vec::Vec;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-
-use atomic_write_file::AtomicWriteFile;
 
 use super::Header;
 use crate::error::Result;
 use crate::storage::{Aligned, LINE_BYTES};
 
 /// Makes `path` hold what `write` writes, or leaves it as it was.
+#[cfg(not(target_os = "unknown"))]
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     // Renaming would put the new file in place of a link, or of a device.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    if fs::metadata(&path).is_ok_and(|existing| !existing.is_file()) {
+    let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    if std::fs::metadata(&path).is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file").into());
     }
-    let mut file = AtomicWriteFile::open(path)?;
+    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
     write(file.as_file_mut())?;
     Ok(file.commit()?)
+}
+
+#[cfg(target_os = "unknown")]
+pub(crate) fn replace(_: &Path, _: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "this target has no files").into())
 }
 
 pub(super) fn read_header(reader: &mut dyn Read) -> Result<Header> {
