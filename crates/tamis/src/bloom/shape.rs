@@ -156,10 +156,45 @@ fn lane_counts(block: &Block) -> impl Iterator<Item = u32> {
 
 /// The rate of one region, averaged over its blocks' Poisson loads (Putze, Sanders and Singler).
 pub(crate) fn expected_region_fpr(blocks: u64, key_count: u64) -> f64 {
+    // Below this the rate is so small that the closed form loses it to rounding.
+    const LEAST_CLOSED_FORM_LOAD: f64 = 8.0;
+    let mean_load = key_count as f64 / blocks as f64;
+    if mean_load < LEAST_CLOSED_FORM_LOAD {
+        fpr_by_loads(mean_load)
+    } else {
+        fpr_by_clear_lanes(mean_load)
+    }
+}
+
+/// Inclusion and exclusion over the lanes whose bit is clear. Its nine terms make sizing a small filter cheap.
+fn fpr_by_clear_lanes(mean_load: f64) -> f64 {
+    const SIGNED_BINOMIALS: [f64; 9] = [1.0, -8.0, 28.0, -56.0, 70.0, -56.0, 28.0, -8.0, 1.0];
+    let (mut fpr, mut key_misses_them) = (0.0, 1.0);
+    for ways in SIGNED_BINOMIALS {
+        fpr += ways * libm::exp(-mean_load * (1.0 - key_misses_them));
+        key_misses_them *= 1.0 - 1.0 / LANE_BITS;
+    }
+    fpr
+}
+
+fn fpr_by_loads(mean_load: f64) -> f64 {
     let log_miss = libm::log1p(-1.0 / LANE_BITS);
-    poisson_mean(key_count as f64 / blocks as f64, |load| {
+    poisson_mean(mean_load, |load| {
         let lane_fill = -libm::expm1(load * log_miss);
         let squared = lane_fill * lane_fill;
         (squared * squared) * (squared * squared)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_closed_form_equals_the_sum_over_loads() {
+        for mean_load in [8.0, 15.1, 19.9, 64.0, 300.0, 5000.0] {
+            let ratio = fpr_by_clear_lanes(mean_load) / fpr_by_loads(mean_load);
+            assert!((ratio - 1.0).abs() < 1e-8, "{mean_load}: {ratio}");
+        }
+    }
 }
