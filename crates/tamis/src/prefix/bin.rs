@@ -69,8 +69,18 @@ pub(super) fn holds(isa: impl Kernel, bin: &Bin, fingerprint: u32) -> bool {
 /// Whether the bin overflowed at a smaller fingerprint, so that only the spare can hold this one.
 #[inline(always)]
 pub(super) fn defers(bin: &Bin, fingerprint: u32) -> bool {
-    let quotient = u32::from(bin[BODY_START - 1] >> (COUNT_BITS % 8));
-    fingerprint > (quotient << 8 | u32::from(bin[BIN_BYTES - 1]))
+    is_past_bound(bound_bytes(bin), fingerprint)
+}
+
+/// The two bytes that [`defers`] reads. A batch copies them out, and compares with vector code.
+#[inline(always)]
+pub(super) fn bound_bytes(bin: &Bin) -> [u8; 2] {
+    [bin[BODY_START - 1], bin[BIN_BYTES - 1]]
+}
+
+#[inline(always)]
+pub(super) fn is_past_bound([high, low]: [u8; 2], fingerprint: u32) -> bool {
+    fingerprint > (u32::from(high >> (COUNT_BITS % 8)) << 8 | u32::from(low))
 }
 
 /// Whether inserts can have made this bin, the bytes of its unused slots aside.

@@ -85,15 +85,17 @@ impl Shape {
             &mut bloom::Scratch::new(),
         );
         let (spare_hashes, spare_answers) = (&mut [0; CHUNK], &mut [false; CHUNK]);
+        let bounds = &mut [[0; CHUNK]; 2];
 
         hashes.for_each_chunk(|first, chunk| {
             let answers = &mut answers[first..first + chunk.len()];
             let (places, room, bin_answers) = (&mut *places, &mut *room, &mut *answers);
-            let defers = &mut *spare_answers;
+            let (defers, bounds) = (&mut *spare_answers, &mut *bounds);
             let (deferred, indices, fingerprints) = dispatch!(level, |isa| {
                 let (indices, fingerprints) = Places::of(places, self, chunk);
                 let (answers, defers) =
                     (&mut bin_answers[..chunk.len()], &mut defers[..chunk.len()]);
+                let [highs, lows] = bounds.each_mut().map(|bytes| &mut bytes[..chunk.len()]);
                 look_ahead(
                     chunk.len(),
                     far,
@@ -102,10 +104,13 @@ impl Shape {
                     #[inline(always)]
                     |i| {
                         let (bin, fingerprint) = (&bins[indices[i]], fingerprints[i]);
-                        defers[i] = bin::defers(bin, fingerprint);
+                        [highs[i], lows[i]] = bin::bound_bytes(bin);
                         answers[i] = bin::holds(isa, bin, fingerprint);
                     },
                 );
+                for i in 0..chunk.len() {
+                    defers[i] = bin::is_past_bound([highs[i], lows[i]], fingerprints[i]);
+                }
                 (Pending::all_where(room, defers), indices, fingerprints)
             });
 
