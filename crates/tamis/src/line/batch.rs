@@ -13,8 +13,8 @@ use crate::cpu::{Level, dispatch};
 struct Scratch {
     heads: Aligned64<[usize; CHUNK]>,
     rows: Aligned64<[u64; CHUNK]>,
-    /// Orders, thresholds and parities.
-    bytes: Aligned64<[[u8; CHUNK]; 3]>,
+    /// Orders, fingerprints, thresholds and parities: bytes, so that a vector compares 64 keys.
+    bytes: Aligned64<[[u8; CHUNK]; 4]>,
     is_bumped: [bool; CHUNK],
     pending: PendingRoom,
 }
@@ -43,7 +43,7 @@ impl View<'_> {
         let mut scratch = Scratch {
             heads: Aligned64([0; CHUNK]),
             rows: Aligned64([0; CHUNK]),
-            bytes: Aligned64([[0; CHUNK]; 3]),
+            bytes: Aligned64([[0; CHUNK]; 4]),
             is_bumped: [false; CHUNK],
             pending: [0; CHUNK],
         };
@@ -158,12 +158,12 @@ impl View<'_> {
     ) -> &'a [u16] {
         let (count, far) = (answers.len(), is_far(self.payload.len()));
         let (heads, rows) = (&mut scratch.heads.0[..count], &mut scratch.rows.0[..count]);
-        let [orders, thresholds, parities] =
+        let [orders, fingerprints, thresholds, parities] =
             scratch.bytes.0.each_mut().map(|bytes| &mut bytes[..count]);
         for i in 0..count {
             let probe = probe(i);
-            (heads[i], rows[i], orders[i]) =
-                (self.shape.head_of(probe), row_of(probe.hash), probe.order);
+            (heads[i], rows[i]) = (self.shape.head_of(probe), row_of(probe.hash));
+            (orders[i], fingerprints[i]) = (probe.order, probe.hash as u8);
         }
         look_ahead(
             count,
@@ -181,7 +181,7 @@ impl View<'_> {
         let is_bumped = &mut scratch.is_bumped[..count];
         for i in 0..count {
             is_bumped[i] = orders[i] >= thresholds[i];
-            answers[i] = self.head_matches(parities[i], probe(i).hash) & !is_bumped[i];
+            answers[i] = self.head_matches(parities[i], fingerprints[i].into()) & !is_bumped[i];
         }
 
         if self.shape.tail_words() > 0 {
