@@ -117,6 +117,11 @@ unsafe fn map(path: &std::path::Path, checksums: Checksums) -> Result<AnyFilter,
     }
     // SAFETY: the caller promises that the file stays as it is.
     let mapping = unsafe { memmap2::Mmap::map(&file)? };
+    // The checksum reads it all anyway. If that is from disk, Linux can cache it in huge pages.
+    #[cfg(target_os = "linux")]
+    if checksums == Checksums::Both {
+        let _ = mapping.advise(memmap2::Advice::HugePage);
+    }
     parse_whole(Buffer::sharing(mapping), checksums)
 }
 
