@@ -29,7 +29,7 @@ pub(crate) const FINGERPRINT_BITS: [u32; 3] = [8, 16, 32];
 /// Slots a key, from a million keys up.
 pub(crate) const OVERHEAD: f64 = 1.125;
 
-/// A filter of a fixed set, with the fastest single lookups for its size.
+/// A filter of a fixed set, for lookups one at a time.
 ///
 /// Its rate is 2^-8, 2^-16 or 2^-32, for about 1.13 times as many bits a key from a
 /// million keys up, and more below. A lookup reads three cache lines and has no branch.

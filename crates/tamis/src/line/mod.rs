@@ -60,7 +60,7 @@ pub(crate) fn bits_per_key(bits: u32) -> f64 {
     overhead * f64::from(bits)
 }
 
-/// The smallest filter of a fixed set, and the fastest to build and to query in batches.
+/// The smallest filter of a fixed set, the fastest to build and, when large, to query in batches.
 ///
 /// Its rate is 2^-r for any r from 4 to 32, in about 1.07 r bits a key. Nine
 /// absent keys in ten cost one cache line. A build is never retried, and can use
