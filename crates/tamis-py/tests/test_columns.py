@@ -2,9 +2,9 @@
 
 import array
 import io
-import tempfile
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 
 import numpy as np
