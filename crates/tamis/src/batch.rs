@@ -100,10 +100,11 @@ pub(crate) fn look_ahead(
     }
 }
 
+/// A prefetch cannot fault, so `items` may reach outside their array.
 #[inline(always)]
-pub(crate) fn prefetch_all<T>(items: &[T]) {
-    for offset in (0..size_of_val(items)).step_by(LINE_BYTES) {
-        prefetch(items.as_ptr().wrapping_byte_add(offset));
+pub(crate) fn prefetch_all<T>(items: *const [T]) {
+    for offset in (0..items.len() * size_of::<T>()).step_by(LINE_BYTES) {
+        prefetch(items.cast::<T>().wrapping_byte_add(offset));
     }
 }
 

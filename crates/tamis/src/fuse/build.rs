@@ -5,10 +5,11 @@ use core::hint::select_unpredictable;
 use super::peel::{GROUP, Order, locate, peel};
 use super::shape::{Shape, fingerprint};
 use super::slot::{Width, with_width};
-use crate::cpu::{Level, dispatch, prefetch};
+use crate::batch::prefetch_all;
+use crate::cpu::{Level, dispatch};
 use crate::error::{Result, error};
 use crate::sort::{ALL_HASHES, sort_with};
-use crate::storage::{Aligned, Buffer, LINE_BYTES};
+use crate::storage::{Aligned, Buffer};
 use crate::workers::Workers;
 
 /// No try fails more than about one time in five.
@@ -92,9 +93,7 @@ fn assign<const BYTES: usize>(
 #[inline(always)]
 fn prefetch_before<T>(group: &[T]) {
     let earlier = group.as_ptr().wrapping_sub(4 * GROUP);
-    for offset in (0..size_of::<[T; GROUP]>()).step_by(LINE_BYTES) {
-        prefetch(earlier.wrapping_byte_add(offset));
-    }
+    prefetch_all(core::ptr::slice_from_raw_parts(earlier, GROUP));
 }
 
 #[cfg(test)]
