@@ -59,45 +59,31 @@ extern crate alloc;
 extern crate std;
 
 mod any;
-mod batch;
-mod bloom;
+mod base;
 mod builder;
-mod cpu;
-mod error;
-mod filter;
-mod format;
-mod fuse;
-mod growing;
-mod hash;
-mod insert;
+mod container;
+mod filters;
 mod key;
-mod kind;
-mod line;
-mod prefix;
-mod rate;
-mod sort;
-mod storage;
-mod threshold;
+mod traits;
 #[cfg(feature = "unstable")]
 pub mod unstable;
-mod workers;
 
 pub use any::AnyFilter;
-#[cfg(target_has_atomic = "64")]
-pub use bloom::AtomicBlockedBloomFilter;
-pub use bloom::BlockedBloomFilter;
+pub use base::error::{Error, ErrorKind};
+pub use base::storage::{Buffer, Storage};
 pub use builder::{Builder, StreamBuilder};
-pub use error::{Error, ErrorKind};
-pub use filter::Filter;
-pub use fuse::BinaryFuseFilter;
-pub use growing::GrowingFilter;
-pub use insert::Insert;
+pub use container::kind::Kind;
+#[cfg(target_has_atomic = "64")]
+pub use filters::bloom::AtomicBlockedBloomFilter;
+pub use filters::bloom::BlockedBloomFilter;
+pub use filters::fuse::BinaryFuseFilter;
+pub use filters::growing::GrowingFilter;
+pub use filters::line::{LineFilter, LinePlan};
+pub use filters::prefix::PrefixFilter;
+pub use filters::threshold::{ThresholdFilter, ThresholdLayout, ThresholdOptions};
 pub use key::{Key, KeyHasher, KeyRef, KeyType};
-pub use kind::Kind;
-pub use line::{LineFilter, LinePlan};
-pub use prefix::PrefixFilter;
-pub use storage::{Buffer, Storage};
-pub use threshold::{ThresholdFilter, ThresholdLayout, ThresholdOptions};
+pub use traits::filter::Filter;
+pub use traits::insert::Insert;
 
 /// Runs the README's example with the others.
 #[cfg(doctest)]

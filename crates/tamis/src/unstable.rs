@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use crate::cpu::{self, Level};
-pub use crate::threshold::unstable as threshold;
+use crate::base::cpu::{self, Level};
+pub use crate::filters::threshold::unstable as threshold;
 
 /// The names of the SIMD levels that this machine can run, slowest first.
 pub fn simd_levels() -> Vec<&'static str> {

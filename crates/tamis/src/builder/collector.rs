@@ -1,21 +1,22 @@
 //! Holding the hashes of a filter that cannot be sized until all have come.
 
-use super::hash_list::HashList;
-use super::memory::{over_cap, working_bytes};
 use super::recipe::Recipe;
 #[cfg(feature = "std")]
 use super::spill::Spill;
 use crate::AnyFilter;
-use crate::error::Result;
-use crate::filter::Common;
-use crate::sort::{ALL_HASHES, sort_with};
-use crate::storage::Aligned;
-use crate::workers::Workers;
+use crate::base::error::Result;
+use crate::base::hash_list::HashList;
+use crate::base::memory::Budget;
+use crate::base::sort::{ALL_HASHES, sort_with};
+use crate::base::storage::Aligned;
+use crate::base::workers::Workers;
+use crate::traits::build::Sorted;
+use crate::traits::filter::Common;
 
 pub(super) struct Collector {
     recipe: Recipe,
     workers: Workers,
-    memory_cap: u64,
+    budget: Budget,
     hashes: HashList,
     /// The most hashes held at once.
     limit: usize,
@@ -26,15 +27,13 @@ pub(super) struct Collector {
 }
 
 impl Collector {
-    pub(super) fn new(recipe: Recipe, workers: Workers, memory_cap: u64) -> Result<Self> {
+    pub(super) fn new(recipe: Recipe, workers: Workers, budget: Budget) -> Result<Self> {
         // Sorting, and growing the list, each take as much again.
-        let limit = (working_bytes(memory_cap) / 16)
-            .try_into()
-            .unwrap_or(usize::MAX);
+        let limit = (budget.bytes() / 16).try_into().unwrap_or(usize::MAX);
         Ok(Self {
             recipe,
             workers,
-            memory_cap,
+            budget,
             hashes: HashList::with_room(0)?,
             limit,
             peak: 0,
@@ -78,11 +77,11 @@ impl Collector {
     fn make_room(&mut self) -> Result<()> {
         self.sort()?;
         #[cfg(feature = "std")]
-        if matches!(self.recipe, Recipe::Line { .. }) && self.hashes.len() > self.limit / 2 {
+        if matches!(self.recipe, Recipe::Line(_)) && self.hashes.len() > self.limit / 2 {
             return self.spill_run();
         }
         if self.hashes.len() > self.limit - self.limit / 8 {
-            return Err(over_cap(self.recipe.kind(), self.memory_cap));
+            return Err(self.budget.exceeded());
         }
         Ok(())
     }
@@ -93,14 +92,13 @@ impl Collector {
             return self.finish_through_file(common);
         }
         let scratch = self.sort()?;
-        self.recipe.build(
-            common,
-            &self.hashes,
+        let keys = Sorted {
+            hashes: &self.hashes,
             scratch,
-            &self.workers,
-            8 * self.peak as u64,
-            self.memory_cap,
-        )
+            workers: &self.workers,
+        };
+        let budget = self.budget.holding(8 * self.peak as u64);
+        self.recipe.of_sorted(&common, keys, budget)
     }
 }
 
@@ -132,10 +130,10 @@ impl Collector {
         self.sort()?;
         self.spill_run()?;
         drop(self.hashes);
-        let (Some(mut spill), Recipe::Line { bits }) = (self.spill, self.recipe) else {
+        let (Some(mut spill), Recipe::Line(bits)) = (self.spill, self.recipe) else {
             unreachable!("only line filters spill");
         };
-        let working = working_bytes(self.memory_cap);
+        let working = self.budget.bytes();
         let window = (working / 4 / Spill::BYTES_A_HASH).min(Self::LARGEST_WINDOW);
 
         // Shards depend on the count. Merging twice is cheaper in disk than keeping the merged hashes.
@@ -146,11 +144,11 @@ impl Collector {
         })?;
         let plan = crate::LinePlan::new(common, bits, distinct);
         let for_shards = working - window * Spill::BYTES_A_HASH;
-        let mut writer = crate::line::ShardWriter::new(
+        let mut writer = crate::filters::line::ShardWriter::new(
             &plan,
             &self.workers,
             for_shards,
-            self.memory_cap,
+            self.budget,
             output,
         )?;
         spill.merge(window as usize, &self.workers, |hashes| writer.push(hashes))?;
@@ -160,9 +158,9 @@ impl Collector {
     fn finish_through_file(self, common: Common) -> Result<AnyFilter> {
         use std::io::Seek;
 
-        let (memory_cap, mut file) = (self.memory_cap, tempfile::tempfile()?);
+        let (budget, mut file) = (self.budget, tempfile::tempfile()?);
         self.write_spilled(common, &mut file)?;
-        super::check_memory(crate::Kind::Line, file.metadata()?.len(), memory_cap)?;
+        budget.check(file.metadata()?.len())?;
         file.rewind()?;
         AnyFilter::read_from(file)
     }

@@ -1,26 +1,21 @@
 //! The front door: options in, any kind of filter out.
 
 mod collector;
-mod hash_list;
-mod memory;
 mod recipe;
+mod shortcuts;
 #[cfg(feature = "std")]
 mod spill;
 mod stream;
-#[cfg(feature = "std")]
-mod temp_file;
+mod weak_hashes;
 
-#[cfg(feature = "std")]
-pub(crate) use hash_list::HashList;
-pub(crate) use memory::check_memory;
+use alloc::string::String;
+
 use recipe::Recipe;
 pub use stream::StreamBuilder;
-#[cfg(feature = "std")]
-pub(crate) use temp_file::TempFile;
 
-use crate::error::{Error, error};
-use crate::filter::Common;
-use crate::rate::MAX_KEYS;
+use crate::base::error::{Error, error};
+use crate::traits::filter::Common;
+use crate::traits::rate::MAX_KEYS;
 use crate::{AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan, ThresholdOptions};
 
 /// Builds any kind of filter.
@@ -55,6 +50,7 @@ pub struct Builder {
     threads: usize,
     memory: Option<u64>,
     threshold: Option<ThresholdOptions>,
+    note: String,
 }
 
 impl Builder {
@@ -146,6 +142,20 @@ impl Builder {
         self
     }
 
+    /// A text of at most 65,536 bytes to store with the filter, such as where its keys came from.
+    ///
+    /// [`Filter::note`](crate::Filter::note) gives it back. Release 0.1 cannot open a file that has one.
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.note = note.into();
+        self
+    }
+
+    fn common(&self) -> Result<Common, Error> {
+        let mut common = Common::new(self.hasher());
+        common.sections.set_note(&self.note)?;
+        Ok(common)
+    }
+
     /// The hasher that the filter will have.
     pub fn hasher(&self) -> KeyHasher {
         KeyHasher::new(self.seed, self.key_type, self.trim, self.ignore_case)
@@ -153,12 +163,26 @@ impl Builder {
 
     /// A filter of `keys`, which may repeat.
     ///
+    /// Integers are keys, and are hashed. For a filter to ask with
+    /// [`contains_hash`](crate::Filter::contains_hash), use [`Self::build_from_hashes`].
+    ///
     /// # Errors
     ///
     /// If the options do not suit each other or the keys, or memory runs out.
     pub fn build<K: Key + Sync>(&self, keys: &[K]) -> Result<AnyFilter, Error> {
         let mut stream = self.stream()?;
         stream.insert_many(keys)?;
+        stream.finish()
+    }
+
+    /// A filter of `hashes`, which may repeat, to ask with [`contains_hash`](crate::Filter::contains_hash).
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::build`], and as [`StreamBuilder::finish`] if the hashes are weak.
+    pub fn build_from_hashes(&self, hashes: &[u64]) -> Result<AnyFilter, Error> {
+        let mut stream = self.stream()?;
+        stream.insert_hash_many(hashes)?;
         stream.finish()
     }
 
@@ -179,7 +203,7 @@ impl Builder {
     ///
     /// If the options are not those of a line filter, or there are more than 2^40 keys.
     pub fn line_plan(&self, distinct_keys: u64) -> Result<LinePlan, Error> {
-        let Recipe::Line { bits } = Recipe::of(self)? else {
+        let Recipe::Line(bits) = Recipe::of(self)? else {
             return Err(error!(
                 WrongKind,
                 "only a line filter can be built in pieces"
@@ -191,10 +215,6 @@ impl Builder {
                 "a line filter takes at most 2^40 keys, not {distinct_keys}"
             ));
         }
-        Ok(LinePlan::new(
-            Common::new(self.hasher()),
-            bits,
-            distinct_keys,
-        ))
+        Ok(LinePlan::new(self.common()?, bits, distinct_keys))
     }
 }

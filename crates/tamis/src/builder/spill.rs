@@ -4,11 +4,11 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::TempFile;
-use crate::error::Result;
-use crate::sort::sort_with;
-use crate::storage::Aligned;
-use crate::workers::Workers;
+use crate::base::error::Result;
+use crate::base::sort::sort_with;
+use crate::base::storage::Aligned;
+use crate::base::temp_file::TempFile;
+use crate::base::workers::Workers;
 
 pub(super) struct Spill {
     file: TempFile,
@@ -96,7 +96,7 @@ impl Spill {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::hash::random_hashes;
+    use crate::base::hash::random_hashes;
 
     #[test]
     fn merging_gives_each_hash_once_and_in_order_through_any_window() {

@@ -4,13 +4,14 @@ use alloc::boxed::Box;
 
 use super::Builder;
 use super::collector::Collector;
-use super::memory::checked_cap;
 use super::recipe::Recipe;
-use crate::batch::Hashes;
-use crate::error::{Error, ErrorKind};
-use crate::filter::{Common, Core};
-use crate::insert::{InsertCore, insert_all};
-use crate::workers::Workers;
+use super::weak_hashes::BitSurvey;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::memory::Budget;
+use crate::base::workers::Workers;
+use crate::traits::batch::Hashes;
+use crate::traits::filter::{Common, Core};
+use crate::traits::insert::{InsertCore, insert_all};
 use crate::{AnyFilter, Insert, Key, KeyHasher, KeyType};
 
 /// A build in progress, from [`Builder::stream`]. It holds hashes, never the keys.
@@ -34,12 +35,14 @@ use crate::{AnyFilter, Insert, Key, KeyHasher, KeyType};
 pub struct StreamBuilder {
     common: Common,
     state: State,
+    /// Of the caller's own hashes, for the kinds that use their bits as they come.
+    survey: Option<BitSurvey>,
 }
 
 enum State {
     /// The size is known, and keys go straight in.
     Filling {
-        filter: AnyFilter,
+        filter: Box<AnyFilter>,
         /// The keys that a full prefix filter had no room for.
         refused: u64,
     },
@@ -50,17 +53,24 @@ enum State {
 
 impl StreamBuilder {
     pub(super) fn start(options: &Builder) -> Result<Self, Error> {
-        let (recipe, memory_cap) = (Recipe::of(options)?, checked_cap(options.memory)?);
-        let common = Common::new(options.hasher());
-        let state = match recipe.empty(common, options.capacity, 0, memory_cap)? {
-            Some(filter) => State::Filling { filter, refused: 0 },
+        let recipe = Recipe::of(options)?;
+        let (common, budget) = (options.common()?, recipe.budget(options.memory)?);
+        let state = match recipe.start(&common, options.capacity, budget)? {
+            Some(filter) => State::Filling {
+                filter: Box::new(filter),
+                refused: 0,
+            },
             None => State::Collecting(Box::new(Collector::new(
                 recipe,
                 Workers::new(options.threads),
-                memory_cap,
+                budget,
             )?)),
         };
-        Ok(Self { common, state })
+        Ok(Self {
+            common,
+            state,
+            survey: recipe.kind().takes_inserts().then(BitSurvey::default),
+        })
     }
 
     /// Carries on with a Bloom, prefix or growing filter.
@@ -71,8 +81,12 @@ impl StreamBuilder {
     pub fn resume(filter: AnyFilter) -> Result<Self, Error> {
         filter.check_room(0)?;
         Ok(Self {
-            common: *filter.common(),
-            state: State::Filling { filter, refused: 0 },
+            common: filter.common().clone(),
+            state: State::Filling {
+                filter: Box::new(filter),
+                refused: 0,
+            },
+            survey: Some(BitSurvey::default()),
         })
     }
 
@@ -81,17 +95,26 @@ impl StreamBuilder {
         &self.common.hasher
     }
 
+    /// As [`Insert::set_key_type`].
+    pub fn set_key_type(&mut self, key_type: KeyType) -> Result<(), Error> {
+        self.common.hasher = self.common.hasher.typed(key_type)?;
+        match &mut self.state {
+            State::Filling { filter, .. } => filter.set_key_type(key_type),
+            State::Collecting(_) | State::Failed(_) => Ok(()),
+        }
+    }
+
     /// As [`Insert::insert_many`]. It can also fail to spill, or pass the memory cap.
     pub fn insert_many<K: Key + Sync>(&mut self, keys: &[K]) -> Result<(), Error> {
         self.common.hasher = self.common.hasher.admitting_all(keys)?;
-        let common = self.common;
+        let hashing = self.common.hashing();
         let outcome = match &mut self.state {
             State::Failed(kind) => return Err(failed(*kind)),
             State::Filling { filter, refused } => {
-                common.with_hashes(keys, |hashes| fill(filter, refused, common.hasher, hashes))
+                hashing.with_hashes(keys, |hashes| fill(filter, refused, hashing.hasher, hashes))
             }
             State::Collecting(collector) => collector.collect(keys, |keys, hashes| {
-                common.hasher.hash_many_at(common.level, keys, hashes)
+                hashing.hasher.hash_many_at(hashing.level, keys, hashes)
             }),
         };
         outcome.inspect_err(|error| self.state = State::Failed(error.kind()))
@@ -99,7 +122,11 @@ impl StreamBuilder {
 
     /// As [`Insert::insert_hash_many`]. It can also fail to spill, or pass the memory cap.
     pub fn insert_hash_many(&mut self, hashes: &[u64]) -> Result<(), Error> {
-        self.insert_hashed(self.common.hasher.admitting_hashes(), hashes)
+        let hasher = self.common.hasher.admitting_hashes();
+        if let (Some(survey), Some(KeyType::Hash)) = (&mut self.survey, hasher.key_type()) {
+            survey.note(hashes);
+        }
+        self.insert_hashed(hasher, hashes)
     }
 
     /// As [`Insert::insert_text_many`]. It can also fail to spill, or pass the memory cap.
@@ -130,19 +157,21 @@ impl StreamBuilder {
     ///
     /// If it is overfull, or memory runs out. A line filter that is itself larger
     /// than the memory cap can only be [saved](Self::save).
+    ///
+    /// A kind that takes inserts also refuses a caller's hashes that are plainly weak, such as
+    /// those of 32 bits; see [`contains_hash`](crate::Filter::contains_hash).
     pub fn finish(self) -> Result<AnyFilter, Error> {
         match self.state {
             State::Failed(kind) => Err(failed(kind)),
             State::Collecting(collector) => collector.finish(self.common),
             State::Filling {
-                filter: AnyFilter::Prefix(filter),
-                refused: refused @ 1..,
-            } => Err(filter.overfull(refused)),
-            State::Filling { mut filter, .. } => {
-                if let AnyFilter::Growing(growing) = &mut filter {
-                    growing.lift_memory_cap();
-                }
-                filter.check_capacity().map(|()| filter)
+                mut filter,
+                refused,
+            } => {
+                filter.check_room(refused)?;
+                self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;
+                filter.set_budget(Budget::UNLIMITED);
+                filter.check_capacity().map(|()| *filter)
             }
         }
     }
@@ -158,7 +187,7 @@ impl StreamBuilder {
     pub fn save(self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
         match self.state {
             State::Collecting(collector) if collector.has_spilled() => {
-                crate::format::file::replace(path.as_ref(), |file| {
+                crate::container::file::replace(path.as_ref(), |file| {
                     collector.write_spilled(self.common, file)
                 })
             }
@@ -180,11 +209,11 @@ fn fill(
     hasher: KeyHasher,
     hashes: Hashes<'_>,
 ) -> Result<(), Error> {
-    if *refused > 0 || filter.check_room(hashes.count()).is_err() {
+    if *refused > 0 || filter.check_room(hashes.count() as u64).is_err() {
         *refused += hashes.count() as u64;
         return Ok(());
     }
-    insert_all(filter, hasher, hashes)
+    insert_all(filter, hasher, hashes, None)
 }
 
 impl core::fmt::Debug for StreamBuilder {

@@ -6,9 +6,9 @@ use core::mem::discriminant;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Key, KeyRef, KeyType, text};
-use crate::cpu::{Level, dispatch};
-use crate::error::{Error, Result, error};
-use crate::hash::{mix, remix};
+use crate::base::cpu::{Level, dispatch};
+use crate::base::error::{Error, Result, error};
+use crate::base::hash::{mix, remix};
 
 /// Turns keys into 64-bit hashes, by the seed and the key rules that a filter stores.
 ///
@@ -149,7 +149,7 @@ impl KeyHasher {
 
     /// The hashes of all of `texts`, or the first failure with its index.
     pub(crate) fn hash_texts<T: AsRef<[u8]>>(&self, texts: &[T]) -> Result<Vec<u64>> {
-        let mut hashes = crate::storage::try_with_capacity(texts.len())?;
+        let mut hashes = crate::base::storage::try_with_capacity(texts.len())?;
         for (index, text) in texts.iter().enumerate() {
             hashes.push(self.hash_text(text).map_err(|error| error.at_key(index))?);
         }
@@ -162,6 +162,29 @@ impl KeyHasher {
         match self.key_type {
             Some(_) => self,
             None => Self::new(self.seed, Some(key_type), self.trim, self.ignore_case),
+        }
+    }
+
+    /// This hasher with `key_type`, unless it has another.
+    pub(crate) fn typed(self, key_type: KeyType) -> Result<Self> {
+        match self.key_type {
+            Some(stored) if stored != key_type => Err(mismatch(stored, key_type)),
+            _ => Ok(self.or_typed(key_type)),
+        }
+    }
+
+    /// Whether [`Self::admitting`] would leave this hasher as it is. For a known type of key it is one comparison.
+    #[inline(always)]
+    pub(crate) fn is_typed_for(&self, key: KeyRef<'_>) -> bool {
+        self.key_type == Some(self.type_of(key))
+    }
+
+    #[inline(always)]
+    fn type_of(&self, key: KeyRef<'_>) -> KeyType {
+        match key {
+            KeyRef::Int(_) => KeyType::Int,
+            KeyRef::Bytes(_) if self.key_type == Some(KeyType::Hex) => KeyType::Hex,
+            KeyRef::Bytes(_) | KeyRef::Str(_) => KeyType::Text,
         }
     }
 
@@ -182,15 +205,7 @@ impl KeyHasher {
     /// Types do not mix: a reader who goes by the stored type would miss the odd ones out.
     #[inline]
     pub(crate) fn admitting(self, key: KeyRef<'_>) -> Result<Self> {
-        let given = match key {
-            KeyRef::Int(_) => KeyType::Int,
-            KeyRef::Bytes(_) if self.key_type == Some(KeyType::Hex) => KeyType::Hex,
-            KeyRef::Bytes(_) | KeyRef::Str(_) => KeyType::Text,
-        };
-        match self.key_type {
-            Some(stored) if stored != given => Err(mismatch(stored, given)),
-            _ => Ok(self.or_typed(given)),
-        }
+        self.typed(self.type_of(key))
     }
 
     /// [`Self::admitting`] for a batch. For one concrete key type the loop folds away.

@@ -12,7 +12,7 @@ use core::str::FromStr;
 
 pub use hasher::KeyHasher;
 
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// Something that can be put in a filter: an integer, a string or bytes.
 ///
@@ -116,7 +116,7 @@ impl FromStr for KeyType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        crate::kind::by_name("key type", Self::ALL, Self::name, name)
+        crate::base::names::by_name("key type", Self::ALL, Self::name, name)
     }
 }
 

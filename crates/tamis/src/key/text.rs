@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use crate::error::{Error, Result, error};
+use crate::base::error::{Error, Result, error};
 
 /// The integer that `text` spells in decimal, sign-extended.
 #[inline]

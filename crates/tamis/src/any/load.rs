@@ -1,0 +1,199 @@
+//! Every way to get a filter back from bytes.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::AnyFilter;
+use crate::base::error::{Error, error};
+use crate::base::storage::{Buffer, Storage};
+use crate::container::Header;
+#[cfg(feature = "std")]
+use crate::container::file;
+use crate::container::sections::Sections;
+use crate::traits::filter::{Core, Filter};
+
+/// Whether to read the whole payload to check it.
+#[derive(Clone, Copy, PartialEq)]
+enum Checksums {
+    Both,
+    /// The sections are checked too, as they are read anyway.
+    HeaderOnly,
+}
+
+impl<'a> AnyFilter<&'a [u8]> {
+    /// Borrows the filter that `bytes` begin with, and verifies it. Nothing is copied.
+    ///
+    /// Any alignment works; 64 bytes is fastest. What follows the filter is
+    /// ignored, and [`size_in_bytes`](crate::Filter::size_in_bytes) tells where it starts.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are no filter, are truncated or damaged, or need a later release.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
+        parse(bytes, Checksums::Both)
+    }
+
+    /// As [`Self::from_bytes`], but reads only the header.
+    ///
+    /// A damaged payload then goes unnoticed and gives wrong answers, false
+    /// negatives included; it never causes a panic or a read out of bounds.
+    pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self, Error> {
+        parse(bytes, Checksums::HeaderOnly)
+    }
+}
+
+impl AnyFilter {
+    /// As [`AnyFilter::from_bytes`], but keeps `bytes` alive: a `Vec<u8>`, an `Arc<[u8]>` or the like.
+    ///
+    /// They must be one filter and no more.
+    pub fn from_shared(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
+        parse_whole(Buffer::sharing(bytes), Checksums::Both)
+    }
+
+    /// As [`Self::from_shared`], but reads only the header; see [`AnyFilter::from_bytes_unverified`].
+    pub fn from_shared_unverified(
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        parse_whole(Buffer::sharing(bytes), Checksums::HeaderOnly)
+    }
+
+    /// Reads one filter, and not a byte more, into memory of its own, and verifies it.
+    ///
+    /// Memory grows with the bytes that arrive, whatever size the header claims.
+    ///
+    /// # Errors
+    ///
+    /// As [`AnyFilter::from_bytes`], and if reading or allocation fails.
+    #[cfg(feature = "std")]
+    pub fn read_from(mut reader: impl std::io::Read) -> Result<Self, Error> {
+        let header = file::read_header(&mut reader)?;
+        let (body, length) = file::read_up_to(&mut reader, header.body_bytes())?;
+        if length as u64 != header.body_bytes() {
+            return Err(truncated(&header, length));
+        }
+        assemble(&header, Buffer::owning(body), Checksums::Both)
+    }
+
+    /// Reads the file at `path` into memory of its own, and verifies it.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::read_from`], and if the file goes on after its filter.
+    #[cfg(feature = "std")]
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        read_whole(std::fs::File::open(path)?)
+    }
+
+    /// As [`Self::load`], but maps the file, so that processes share its pages. A pipe is read instead.
+    ///
+    /// # Safety
+    ///
+    /// While the filter or a clone of it lives, nobody may write into the file or shorten it.
+    /// It may be renamed, deleted or replaced, as [`save`](crate::Filter::save) does.
+    #[cfg(feature = "mmap")]
+    #[allow(unsafe_code)]
+    pub unsafe fn open(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { map(path.as_ref(), Checksums::Both) }
+    }
+
+    /// As [`Self::open`], but reads only the header; see [`AnyFilter::from_bytes_unverified`].
+    ///
+    /// # Safety
+    ///
+    /// As [`Self::open`].
+    #[cfg(feature = "mmap")]
+    #[allow(unsafe_code)]
+    pub unsafe fn open_unverified(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { map(path.as_ref(), Checksums::HeaderOnly) }
+    }
+}
+
+/// # Safety
+///
+/// As [`AnyFilter::open`].
+#[cfg(feature = "mmap")]
+#[allow(unsafe_code)]
+unsafe fn map(path: &std::path::Path, checksums: Checksums) -> Result<AnyFilter, Error> {
+    let file = std::fs::File::open(path)?;
+    if !file.metadata()?.is_file() {
+        return read_whole(file);
+    }
+    // SAFETY: the caller promises that the file stays as it is.
+    let mapping = unsafe { memmap2::Mmap::map(&file)? };
+    // The checksum reads it all anyway. If that is from disk, Linux can cache it in huge pages.
+    #[cfg(target_os = "linux")]
+    if checksums == Checksums::Both {
+        let _ = mapping.advise(memmap2::Advice::HugePage);
+    }
+    parse_whole(Buffer::sharing(mapping), checksums)
+}
+
+#[cfg(feature = "std")]
+fn read_whole(mut reader: impl std::io::Read) -> Result<AnyFilter, Error> {
+    let filter = AnyFilter::read_from(&mut reader)?;
+    match reader.read(&mut [0])? {
+        0 => Ok(filter),
+        _ => Err(goes_on()),
+    }
+}
+
+fn parse_whole(bytes: Buffer, checksums: Checksums) -> Result<AnyFilter, Error> {
+    let length = bytes.as_slice().len() as u64;
+    let filter = parse(bytes, checksums)?;
+    if filter.size_in_bytes() < length {
+        return Err(goes_on());
+    }
+    Ok(filter)
+}
+
+/// `cat a.tamis b.tamis` is no union, and answering for `a` alone would deny the keys of `b`.
+fn goes_on() -> Error {
+    error!(InvalidFile, "the file goes on after the end of its filter")
+}
+
+fn parse<S: Storage>(bytes: S, checksums: Checksums) -> Result<AnyFilter<S>, Error> {
+    let header = Header::decode(bytes.payload())?;
+    let start = header.bytes();
+    let present = bytes.payload().len() - start;
+    if header.body_bytes() > present as u64 {
+        return Err(truncated(&header, present));
+    }
+    assemble(
+        &header,
+        bytes.narrow(start..start + header.body_bytes() as usize),
+        checksums,
+    )
+}
+
+/// `body` is the payload and then the sections, at the lengths that `header` states.
+fn assemble<S: Storage>(
+    header: &Header,
+    body: S,
+    checksums: Checksums,
+) -> Result<AnyFilter<S>, Error> {
+    let (payload, sections) = body.payload().split_at(header.payload_bytes as usize);
+    let fails = |bytes, checksum| xxh3_64(bytes) != checksum;
+    if checksums == Checksums::Both && fails(payload, header.payload_checksum)
+        || header
+            .sections
+            .is_some_and(|extent| fails(sections, extent.checksum))
+    {
+        return Err(error!(
+            InvalidFile,
+            "the filter is damaged: its contents fail their checksum"
+        ));
+    }
+    let (sections, payload) = (Sections::decode(sections)?, 0..payload.len());
+    let mut filter = AnyFilter::from_parts(header, body.narrow(payload))?;
+    filter.common_mut().sections = sections;
+    Ok(filter)
+}
+
+fn truncated(header: &Header, present: usize) -> Error {
+    let missing = header.body_bytes() - present as u64;
+    error!(
+        InvalidFile,
+        "the filter is truncated: {missing} bytes are missing"
+    )
+}

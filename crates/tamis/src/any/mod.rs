@@ -1,0 +1,212 @@
+//! A filter whose kind is known only at run time.
+
+mod load;
+#[cfg(feature = "serde")]
+mod serde;
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::base::error::{Error, error};
+use crate::base::memory::Budget;
+use crate::base::storage::{Buffer, Storage};
+use crate::container::Header;
+use crate::container::kind::{Kind, kind_table};
+use crate::traits::batch::Hashes;
+use crate::traits::filter::{Common, Core, Filter, describe};
+use crate::traits::insert::{Insert, InsertCore};
+use crate::{
+    BinaryFuseFilter, BlockedBloomFilter, GrowingFilter, LineFilter, PrefixFilter, ThresholdFilter,
+};
+
+/// Any kind of filter: what [`Builder`](crate::Builder) makes and what loading gives.
+///
+/// Each call branches once on the kind. To save that, or to reach what only one
+/// kind offers, match on it or use `try_from`.
+///
+/// ```
+/// use tamis::{AnyFilter, Builder, Filter, LineFilter};
+///
+/// let bytes = Builder::new().build(&["fir", "yew"])?.to_bytes();
+/// let filter = LineFilter::try_from(AnyFilter::from_bytes(&bytes)?)?;
+/// assert!(filter.contains("yew"));
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum AnyFilter<S: Storage = Buffer> {
+    /// [`Kind::Bloom`]
+    Bloom(BlockedBloomFilter<S>),
+    /// [`Kind::Prefix`]
+    Prefix(PrefixFilter<S>),
+    /// [`Kind::Growing`]
+    Growing(GrowingFilter<S>),
+    /// [`Kind::Fuse`]
+    Fuse(BinaryFuseFilter<S>),
+    /// [`Kind::Threshold`]
+    Threshold(ThresholdFilter<S>),
+    /// [`Kind::Line`]
+    Line(LineFilter<S>),
+}
+
+/// The first expression for `true` and the second for `false`. The other is not compiled.
+macro_rules! if_able {
+    (true, $able:expr, $unable:expr) => {
+        $able
+    };
+    (false, $able:expr, $unable:expr) => {
+        $unable
+    };
+}
+
+/// Writes what is the same for every variant.
+macro_rules! variants {
+    ($($kind:ident $name:literal $filter:ident { inserts: $inserts:tt, unites: $unites:tt })+) => {
+        /// Evaluates `$body` with `$inner` as the filter inside `$any`.
+        macro_rules! with_filter {
+            ($any:expr, |$inner:ident| $body:expr) => {
+                match $any { $(AnyFilter::$kind($inner) => $body),+ }
+            };
+        }
+
+        /// As `with_filter` for the kinds that take inserts. The others evaluate `$otherwise`.
+        macro_rules! with_incremental {
+            ($any:expr, |$inner:ident| $body:expr, else $otherwise:expr) => {
+                match $any {
+                    $(AnyFilter::$kind($inner) => {
+                        if_able!($inserts, $body, { let _ = $inner; $otherwise })
+                    })+
+                }
+            };
+        }
+
+        impl<S: Storage> AnyFilter<S> {
+            /// Checks `header` against `payload`, which has the length that it states.
+            pub(crate) fn from_parts(header: &Header, payload: S) -> Result<Self, Error> {
+                match header.kind {
+                    $(Kind::$kind => $filter::from_parts(header, payload).map(Self::$kind)),+
+                }
+            }
+        }
+
+        $(
+            impl<S: Storage> From<$filter<S>> for AnyFilter<S> {
+                fn from(filter: $filter<S>) -> Self {
+                    Self::$kind(filter)
+                }
+            }
+
+            impl<S: Storage> TryFrom<AnyFilter<S>> for $filter<S> {
+                type Error = Error;
+
+                fn try_from(any: AnyFilter<S>) -> Result<Self, Error> {
+                    match any {
+                        AnyFilter::$kind(filter) => Ok(filter),
+                        other => Err(error!(
+                            WrongKind,
+                            "this is a {} filter, not a {} filter",
+                            other.kind(),
+                            Kind::$kind
+                        )),
+                    }
+                }
+            }
+
+            impl<S: Storage> fmt::Debug for $filter<S> {
+                fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                    describe(stringify!($filter), self, f)
+                }
+            }
+        )+
+    };
+}
+kind_table!(variants);
+
+impl<S: Storage> Filter for AnyFilter<S> {
+    fn kind(&self) -> Kind {
+        with_filter!(self, |filter| filter.kind())
+    }
+
+    fn key_count(&self) -> u64 {
+        with_filter!(self, |filter| filter.key_count())
+    }
+
+    fn capacity(&self) -> Option<u64> {
+        with_filter!(self, |filter| filter.capacity())
+    }
+
+    fn fpr(&self) -> f64 {
+        with_filter!(self, |filter| filter.fpr())
+    }
+
+    #[inline]
+    fn contains_hash(&self, hash: u64) -> bool {
+        with_filter!(self, |filter| filter.contains_hash(hash))
+    }
+}
+
+impl<S: Storage> Core for AnyFilter<S> {
+    #[inline]
+    fn common(&self) -> &Common {
+        with_filter!(self, |filter| filter.common())
+    }
+
+    #[inline]
+    fn common_mut(&mut self) -> &mut Common {
+        with_filter!(self, |filter| filter.common_mut())
+    }
+
+    fn geometry(&self) -> Vec<u64> {
+        with_filter!(self, |filter| filter.geometry())
+    }
+
+    fn payload_parts(&self) -> Vec<&[u8]> {
+        with_filter!(self, |filter| filter.payload_parts())
+    }
+
+    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
+        with_filter!(self, |filter| filter.contains_batch(hashes, answers));
+    }
+}
+
+impl Insert for AnyFilter {
+    fn check_capacity(&self) -> Result<(), Error> {
+        with_incremental!(self, |filter| filter.check_capacity(), else Ok(()))
+    }
+}
+
+impl InsertCore for AnyFilter {
+    fn prepare_for_inserts(&mut self) -> Result<(), Error> {
+        with_incremental!(self, |filter| filter.prepare_for_inserts(), else Err(is_static(self.kind())))
+    }
+
+    fn set_budget(&mut self, budget: Budget) {
+        with_incremental!(self, |filter| filter.set_budget(budget), else ());
+    }
+
+    #[inline]
+    fn check_room(&self, count: u64) -> Result<(), Error> {
+        with_incremental!(self, |filter| filter.check_room(count), else Err(is_static(self.kind())))
+    }
+
+    #[inline]
+    fn insert_single(&mut self, hash: u64) -> Result<bool, Error> {
+        with_incremental!(self, |filter| filter.insert_single(hash), else Err(is_static(self.kind())))
+    }
+
+    fn insert_batch(
+        &mut self,
+        hashes: Hashes<'_>,
+        is_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        with_incremental!(self, |filter| filter.insert_batch(hashes, is_new), else Err(is_static(self.kind())))
+    }
+}
+
+#[cold]
+fn is_static(kind: Kind) -> Error {
+    error!(
+        WrongKind,
+        "a {kind} filter takes no inserts: rebuild it from all its keys"
+    )
+}

@@ -1,0 +1,134 @@
+//! Which vector instructions to use, and how to reach them.
+//!
+//! Each instruction set has a token that only detection can make, so a kernel
+//! that holds one may use its instructions. A filter implements its `Kernel`
+//! trait for each token, keeps a [`Level`], and calls through [`dispatch!`]: a
+//! predictable branch to a direct call, which costs less than a function pointer.
+//!
+//! The build script sets `kernels` to `"x86"` or `"neon"` on targets that have them.
+
+#[cfg(kernels = "neon")]
+mod neon;
+#[cfg(kernels = "x86")]
+mod x86;
+
+#[cfg(kernels = "neon")]
+pub(crate) use neon::{Neon, prefetch};
+#[cfg(kernels = "x86")]
+pub(crate) use x86::{Avx2, Avx512, has_fast_pdep, prefetch};
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[cfg(not(any(kernels = "x86", kernels = "neon")))]
+#[inline(always)]
+pub(crate) fn prefetch<T>(_address: *const T) {}
+
+/// The token of plain Rust, which every other kernel must match bit for bit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Portable;
+
+impl Portable {
+    // Out of line where it is only the fallback, so that callers stay small.
+    #[cfg_attr(kernels = "x86", inline(never))]
+    pub(crate) fn run<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}
+
+/// An instruction set that this CPU has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Level {
+    Portable(Portable),
+    #[cfg(kernels = "x86")]
+    Avx2(Avx2),
+    #[cfg(kernels = "x86")]
+    Avx512(Avx512),
+    #[cfg(kernels = "neon")]
+    Neon(Neon),
+}
+
+/// Evaluates `$body`, compiled for `$level`, with `$isa` as its token.
+///
+/// Only code inlined into `$body` gets the level's instructions, so the
+/// functions and closures it calls are `#[inline(always)]`.
+macro_rules! dispatch {
+    ($level:expr, |$isa:ident| $body:expr) => {
+        match $level {
+            #[cfg(kernels = "x86")]
+            $crate::base::cpu::Level::Avx512($isa) => $isa.run(
+                #[inline(always)]
+                move || $body,
+            ),
+            #[cfg(kernels = "x86")]
+            $crate::base::cpu::Level::Avx2($isa) => $isa.run(
+                #[inline(always)]
+                move || $body,
+            ),
+            #[cfg(kernels = "neon")]
+            $crate::base::cpu::Level::Neon($isa) => $body,
+            $crate::base::cpu::Level::Portable($isa) => $isa.run(
+                #[inline(always)]
+                move || $body,
+            ),
+        }
+    };
+}
+pub(crate) use dispatch;
+
+#[cfg(feature = "unstable")]
+std::thread_local! {
+    pub(crate) static FORCED: core::cell::Cell<Option<Level>> = const { core::cell::Cell::new(None) };
+}
+
+impl Level {
+    /// The levels that this CPU has, slowest first.
+    pub(crate) fn supported() -> impl Iterator<Item = Self> {
+        [
+            Some(Self::Portable(Portable)),
+            #[cfg(kernels = "x86")]
+            Avx2::detect().map(Self::Avx2),
+            #[cfg(kernels = "x86")]
+            Avx512::detect().map(Self::Avx512),
+            #[cfg(kernels = "neon")]
+            Some(Self::Neon(Neon)),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    /// The fastest level, or the one that `TAMIS_SIMD` names if this CPU has it.
+    #[cfg(feature = "std")]
+    pub(crate) fn detect() -> Self {
+        static CHOSEN: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
+            let cap = std::env::var("TAMIS_SIMD").unwrap_or_default();
+            let capped = Level::supported().find(|level| level.name().eq_ignore_ascii_case(&cap));
+            capped.unwrap_or_else(Level::fastest)
+        });
+        #[cfg(feature = "unstable")]
+        if let Some(level) = FORCED.get() {
+            return level;
+        }
+        *CHOSEN
+    }
+
+    #[cfg(not(feature = "std"))]
+    pub(crate) fn detect() -> Self {
+        Self::fastest()
+    }
+
+    fn fastest() -> Self {
+        Self::supported().last().unwrap_or(Self::Portable(Portable))
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Portable(_) => "portable",
+            #[cfg(kernels = "x86")]
+            Self::Avx2(_) => "avx2",
+            #[cfg(kernels = "x86")]
+            Self::Avx512(_) => "avx512",
+            #[cfg(kernels = "neon")]
+            Self::Neon(_) => "neon",
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The crate's one error type.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use core::fmt;
+
+pub(crate) type Result<T> = core::result::Result<T, Error>;
+
+/// Makes an [`Error`] from the name of an [`ErrorKind`] and a format string.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::base::error::Error::new($crate::base::error::ErrorKind::$kind, alloc::format!($($message)+))
+    };
+}
+pub(crate) use error;
+
+/// Why a call failed. The message is for people; programs match on [`Error::kind`].
+///
+/// ```
+/// use tamis::{Builder, ErrorKind};
+///
+/// let error = Builder::new().fpr(5.0).build(&[1, 2, 3]).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::InvalidOption);
+/// ```
+// Boxed, so that the `Result` of an insert comes back in registers.
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    key_index: Option<usize>,
+    #[cfg(feature = "std")]
+    io: Option<std::io::Error>,
+}
+
+/// The class of an [`Error`].
+///
+/// ```
+/// use tamis::{AnyFilter, ErrorKind};
+///
+/// let error = AnyFilter::from_bytes(b"<html>").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::InvalidFile);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An option is out of range, or does not suit the kind of filter.
+    InvalidOption,
+    /// A key's type is not the filter's.
+    KeyMismatch,
+    /// A text is not the integer or the hexadecimal that the key rules ask for.
+    MalformedKey,
+    /// There are more keys than the filter has room for.
+    Overfull,
+    /// This kind of filter does not offer the operation.
+    WrongKind,
+    /// Filters or pieces were made with different options, and cannot be combined.
+    Incompatible,
+    /// The bytes are no filter, or are truncated or damaged.
+    InvalidFile,
+    /// The file needs a later release.
+    NewerFormat,
+    /// An allocation failed, or would pass the memory cap.
+    OutOfMemory,
+    /// Reading or writing failed.
+    Io,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message,
+            key_index: None,
+            #[cfg(feature = "std")]
+            io: None,
+        }))
+    }
+
+    pub(crate) fn at_key(mut self, index: usize) -> Self {
+        self.0.key_index = Some(index);
+        self
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn while_doing(mut self, action: fmt::Arguments<'_>) -> Self {
+        self.0.message = alloc::format!("{action}: {}", self.0.message);
+        self
+    }
+
+    /// The class of the error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Which key of a batch was refused, if one was.
+    pub fn key_index(&self) -> Option<usize> {
+        self.0.key_index
+    }
+
+    /// The system's error behind an [`ErrorKind::Io`]. The message already includes it.
+    #[cfg(feature = "std")]
+    pub fn io_error(&self) -> Option<&std::io::Error> {
+        self.0.io.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.0.kind, self.0.message)
+    }
+}
+
+impl core::error::Error for Error {}
+
+#[cfg(feature = "std")]
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        let mut error = error!(Io, "{cause}");
+        error.0.io = Some(cause);
+        error
+    }
+}

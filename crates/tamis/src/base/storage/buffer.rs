@@ -1,0 +1,134 @@
+//! Bytes that a filter keeps alive.
+
+#![allow(unsafe_code)]
+
+use alloc::sync::Arc;
+use core::ops::Range;
+use core::ptr::NonNull;
+
+use super::Aligned;
+use crate::base::error::Result;
+
+/// A filter's bytes, be they its own, shared or mapped: the default [`Storage`](super::Storage).
+///
+/// Shared and mapped bytes are never written; the first insert copies them.
+///
+/// ```
+/// use std::sync::Arc;
+/// use tamis::{AnyFilter, Buffer, Builder, Filter};
+///
+/// let bytes: Arc<[u8]> = Builder::new().build(&[1, 2, 3])?.to_bytes().into();
+/// let filter: AnyFilter<Buffer> = AnyFilter::from_shared(bytes)?;
+/// assert!(filter.contains(&2));
+/// # Ok::<(), tamis::Error>(())
+/// ```
+pub struct Buffer {
+    /// Points into `owner`, so that a query need not ask which kind of owner it is.
+    bytes: NonNull<[u8]>,
+    owner: Owner,
+}
+
+/// Either keeps its bytes at one address when moved, and is not touched until dropped.
+enum Owner {
+    Sole(#[expect(dead_code, reason = "held to be dropped")] Aligned<u8>),
+    Shared(Arc<dyn Send + Sync>),
+}
+
+// SAFETY: a `Buffer` acts as its owner plus a slice of bytes, and those are `Send`.
+unsafe impl Send for Buffer {}
+// SAFETY: the same are `Sync`, and writing takes `&mut self`.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    pub(crate) fn zeroed(length: u64) -> Result<Self> {
+        Aligned::zeroed(length).map(Self::owning)
+    }
+
+    pub(crate) fn owning(mut memory: Aligned<u8>) -> Self {
+        Self {
+            bytes: NonNull::from(&mut *memory),
+            owner: Owner::Sole(memory),
+        }
+    }
+
+    pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self> {
+        let mut memory = Aligned::zeroed(bytes.len() as u64)?;
+        memory.copy_from_slice(bytes);
+        Ok(Self::owning(memory))
+    }
+
+    pub(crate) fn sharing(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
+        // `as_ref` is called once, on the owner in its final place, so even an
+        // implementation that changes its answer cannot invalidate the pointer.
+        let owner = Arc::new(owner);
+        Self {
+            bytes: NonNull::from((*owner).as_ref()),
+            owner: Owner::Shared(owner),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_slice(&self) -> &[u8] {
+        // SAFETY: `owner` keeps the bytes alive, and `&self` keeps writers away.
+        unsafe { self.bytes.as_ref() }
+    }
+
+    /// The bytes for writing, copied first if they are shared.
+    #[inline(always)]
+    pub(crate) fn make_mut(&mut self) -> Result<&mut [u8]> {
+        if let Owner::Shared(_) = self.owner {
+            self.unshare()?;
+        }
+        // SAFETY: the owner is `Sole`, whose pointer came from a unique borrow
+        // and is held by this `Buffer` alone.
+        Ok(unsafe { self.bytes.as_mut() })
+    }
+
+    #[cold]
+    fn unshare(&mut self) -> Result<()> {
+        *self = Self::copy_of(self.as_slice())?;
+        Ok(())
+    }
+
+    pub(super) fn narrowed(mut self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.bytes.len());
+        // SAFETY: the range was just checked to lie within the bytes.
+        let start = unsafe { self.bytes.cast::<u8>().add(range.start) };
+        self.bytes = NonNull::slice_from_raw_parts(start, range.len());
+        self
+    }
+
+    /// The same bytes, in a form that clones without copying.
+    pub(super) fn into_shared(self) -> Self {
+        match self.owner {
+            Owner::Shared(_) => self,
+            Owner::Sole(_) => Self {
+                bytes: self.bytes,
+                owner: Owner::Shared(Arc::new(self.owner)),
+            },
+        }
+    }
+}
+
+impl Clone for Buffer {
+    /// # Panics
+    ///
+    /// If the bytes are owned and there is no memory for a copy.
+    fn clone(&self) -> Self {
+        match &self.owner {
+            Owner::Shared(owner) => Self {
+                bytes: self.bytes,
+                owner: Owner::Shared(owner.clone()),
+            },
+            Owner::Sole(_) => {
+                Self::copy_of(self.as_slice()).expect("memory for a copy of a filter")
+            }
+        }
+    }
+}
+
+impl core::fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "Buffer({} bytes)", self.bytes.len())
+    }
+}

@@ -1,0 +1,48 @@
+//! Noticing a caller's hashes that do not fill their 64 bits.
+
+use alloc::vec::Vec;
+
+use crate::base::error::{Result, error};
+
+/// Among this many random hashes, a bit stays the same with a chance of 2^-99.
+const CONCLUSIVE_COUNT: usize = 100;
+/// These bits choose a key's place in filters of up to a million blocks.
+const PLACING_BITS: u64 = !(u64::MAX >> 20);
+/// Elsewhere a few fixed bits do no measurable harm.
+const MOST_FIXED_BITS: u32 = 16;
+
+/// Which bits have differed among the hashes so far.
+#[derive(Default)]
+pub(super) struct BitSurvey {
+    /// The first distinct hashes.
+    sample: Vec<u64>,
+    varying_bits: u64,
+}
+
+impl BitSurvey {
+    pub(super) fn note(&mut self, hashes: &[u64]) {
+        if self.varying_bits == u64::MAX {
+            return;
+        }
+        for &hash in hashes {
+            if self.sample.len() < CONCLUSIVE_COUNT && !self.sample.contains(&hash) {
+                self.sample.push(hash);
+            }
+            self.varying_bits |= hash ^ self.sample[0];
+        }
+    }
+
+    /// Fails if the hashes crowd into part of a filter, where absent ones like them would all pass.
+    pub(super) fn check(&self) -> Result<()> {
+        let fixed = !self.varying_bits;
+        let is_harmless = fixed & PLACING_BITS == 0 && fixed.count_ones() <= MOST_FIXED_BITS;
+        if is_harmless || self.sample.len() < CONCLUSIVE_COUNT {
+            return Ok(());
+        }
+        Err(error!(
+            MalformedKey,
+            "the hashes are weak: the bits {fixed:#018x} are the same in all of them, so the filter \
+             would pass far more than its rate; give them as integer keys, which are mixed first"
+        ))
+    }
+}

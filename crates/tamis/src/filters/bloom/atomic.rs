@@ -1,0 +1,246 @@
+//! The blocked Bloom filter that threads share.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU8, AtomicU64};
+
+use super::kernel::{BLOCK_BYTES, pattern};
+use super::{BlockedBloomFilter, Sizing};
+use crate::base::cpu::prefetch;
+use crate::base::error::Error;
+use crate::base::storage::{Storage, try_with_capacity};
+use crate::key::{Key, KeyHasher, KeyType};
+use crate::traits::batch::{Hashes, is_far, look_ahead};
+use crate::traits::filter::Common;
+
+/// A [`BlockedBloomFilter`] that many threads insert into and query at once, without locks.
+///
+/// A key is found by every query that happens after its insert, in the sense of
+/// the memory model: on the same thread, or after a join, a channel or a lock.
+/// To save, unite or measure the filter, convert it to the plain one.
+///
+/// ```
+/// use tamis::{AtomicBlockedBloomFilter, BlockedBloomFilter, Filter};
+///
+/// let shared = AtomicBlockedBloomFilter::new(1000, 0.01)?;
+/// std::thread::scope(|scope| {
+///     scope.spawn(|| shared.insert("left"));
+///     scope.spawn(|| shared.insert("right"));
+/// });
+/// let plain = BlockedBloomFilter::try_from(&shared)?;
+/// assert!(plain.contains("left") && plain.contains("right"));
+/// # Ok::<(), tamis::Error>(())
+/// ```
+pub struct AtomicBlockedBloomFilter {
+    /// Its hasher's key type may be behind `key_type`; hashes do not depend on it.
+    common: Common,
+    /// A [`KeyType`]'s discriminant, or 0 until the first key.
+    key_type: AtomicU8,
+    sizing: Sizing,
+    blocks: Vec<AtomicBlock>,
+}
+
+/// A block as four little-endian words, which halves the locked operations that lanes would take.
+#[repr(align(32))]
+struct AtomicBlock([AtomicU64; 4]);
+
+impl AtomicBlock {
+    /// Each word with the key's bits in it.
+    #[inline]
+    fn masks(&self, key: u32) -> impl Iterator<Item = (&AtomicU64, u64)> {
+        let bits = pattern(key);
+        let masks =
+            [0, 2, 4, 6].map(|lane| u64::from(bits[lane]) | u64::from(bits[lane + 1]) << 32);
+        self.0.iter().zip(masks)
+    }
+
+    #[inline]
+    fn test(&self, key: u32) -> bool {
+        self.masks(key)
+            .fold(0, |clear, (word, mask)| clear | mask & !word.load(Relaxed))
+            == 0
+    }
+
+    /// Tells whether any bit was clear. Reading first leaves a repeated key's line shared between cores.
+    #[inline]
+    fn set(&self, key: u32) -> bool {
+        let is_new = !self.test(key);
+        if is_new {
+            self.masks(key)
+                .for_each(|(word, mask)| _ = word.fetch_or(mask, Relaxed));
+        }
+        is_new
+    }
+}
+
+impl AtomicBlockedBloomFilter {
+    /// As [`BlockedBloomFilter::new`].
+    pub fn new(capacity: u64, fpr: f64) -> Result<Self, Error> {
+        Self::try_from(&BlockedBloomFilter::new(capacity, fpr)?)
+    }
+
+    /// The seed and the key rules.
+    #[inline]
+    pub fn hasher(&self) -> KeyHasher {
+        let key_type = KeyType::from_code(self.key_type.load(Relaxed));
+        key_type.map_or(self.common.hasher, |key_type| {
+            self.common.hasher.or_typed(key_type)
+        })
+    }
+
+    /// As [`Insert::insert`](crate::Insert::insert). Threads that race on one key may each find it new.
+    #[inline]
+    pub fn insert<K: Key + ?Sized>(&self, key: &K) -> Result<bool, Error> {
+        self.settle_key_type(|hasher| hasher.admitting(key.as_key()))?;
+        Ok(self.set(self.common.hasher.hash(key)))
+    }
+
+    /// As [`Insert::insert_many`](crate::Insert::insert_many).
+    pub fn insert_many<K: Key>(&self, keys: &[K]) -> Result<(), Error> {
+        self.settle_key_type(|hasher| hasher.admitting_all(keys))?;
+        self.common.hashing().with_hashes(keys, |hashes| {
+            self.for_each(hashes, |_, hash| _ = self.set(hash))
+        });
+        Ok(())
+    }
+
+    /// As [`Insert::insert_hash`](crate::Insert::insert_hash).
+    #[inline]
+    pub fn insert_hash(&self, hash: u64) -> Result<bool, Error> {
+        self.settle_key_type(|hasher| Ok(hasher.admitting_hashes()))?;
+        Ok(self.set(hash))
+    }
+
+    /// As [`Insert::insert_hash_many`](crate::Insert::insert_hash_many).
+    pub fn insert_hash_many(&self, hashes: &[u64]) -> Result<(), Error> {
+        if !hashes.is_empty() {
+            self.settle_key_type(|hasher| Ok(hasher.admitting_hashes()))?;
+        }
+        self.for_each(Hashes::Given(hashes), |_, hash| _ = self.set(hash));
+        Ok(())
+    }
+
+    /// As [`Filter::contains`](crate::Filter::contains).
+    #[inline]
+    pub fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
+        self.contains_hash(self.common.hasher.hash(key))
+    }
+
+    /// As [`Filter::contains_many`](crate::Filter::contains_many).
+    pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+        self.common
+            .hashing()
+            .with_hashes(keys, |hashes| self.answer(hashes, answers));
+    }
+
+    /// As [`Filter::contains_hash`](crate::Filter::contains_hash).
+    #[inline]
+    pub fn contains_hash(&self, hash: u64) -> bool {
+        self.places(hash).all(|(block, key)| block.test(key))
+    }
+
+    /// As [`Filter::contains_hash_many`](crate::Filter::contains_hash_many).
+    pub fn contains_hash_many(&self, hashes: &[u64], answers: &mut [bool]) {
+        self.answer(Hashes::Given(hashes), answers);
+    }
+
+    fn answer(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
+        assert_eq!(hashes.count(), answers.len(), "one answer for each key");
+        self.for_each(hashes, |index, hash| {
+            answers[index] = self.contains_hash(hash)
+        });
+    }
+
+    #[inline]
+    fn places(&self, hash: u64) -> impl Iterator<Item = (&AtomicBlock, u32)> {
+        let shape = self.sizing.shape;
+        let places = (0..shape.regions).map(move |region| shape.locate(region, hash));
+        places.map(|(block, key)| (&self.blocks[block], key))
+    }
+
+    #[inline]
+    fn set(&self, hash: u64) -> bool {
+        self.places(hash)
+            .fold(false, |is_new, (block, key)| block.set(key) | is_new)
+    }
+
+    fn for_each(&self, hashes: Hashes<'_>, mut visit: impl FnMut(usize, u64)) {
+        let far = is_far(self.blocks.len() * BLOCK_BYTES);
+        hashes.for_each_chunk(|first, chunk| {
+            let fetch = |i: usize| self.places(chunk[i]).for_each(|(block, _)| prefetch(block));
+            look_ahead(chunk.len(), far, fetch, |i| visit(first + i, chunk[i]));
+        });
+    }
+
+    /// Gives the filter the key type that `admit` finds, unless another thread gave it one first.
+    #[inline]
+    fn settle_key_type(
+        &self,
+        admit: impl Fn(KeyHasher) -> Result<KeyHasher, Error>,
+    ) -> Result<(), Error> {
+        let before = self.hasher();
+        if let (None, Some(key_type)) = (before.key_type(), admit(before)?.key_type())
+            && self
+                .key_type
+                .compare_exchange(0, key_type as u8, Relaxed, Relaxed)
+                .is_err()
+        {
+            admit(self.hasher())?;
+        }
+        Ok(())
+    }
+}
+
+/// A copy of the plain filter. It fails only if memory runs out.
+impl<S: Storage> TryFrom<&BlockedBloomFilter<S>> for AtomicBlockedBloomFilter {
+    type Error = Error;
+
+    fn try_from(plain: &BlockedBloomFilter<S>) -> Result<Self, Error> {
+        let words = plain.bitset().as_chunks().0.as_chunks().0;
+        let mut blocks = try_with_capacity(words.len())?;
+        blocks.extend(
+            words
+                .iter()
+                .map(|block| AtomicBlock(block.map(|word| u64::from_le_bytes(word).into()))),
+        );
+        let key_type = KeyType::code(plain.common.hasher.key_type()).into();
+        Ok(Self {
+            common: plain.common.clone(),
+            key_type,
+            sizing: plain.sizing,
+            blocks,
+        })
+    }
+}
+
+/// A copy with every key whose insert happened before. It fails only if memory runs out.
+impl TryFrom<&AtomicBlockedBloomFilter> for BlockedBloomFilter {
+    type Error = Error;
+
+    fn try_from(shared: &AtomicBlockedBloomFilter) -> Result<Self, Error> {
+        let mut plain = Self::empty(shared.common.clone(), shared.sizing)?;
+        let words = shared.blocks.iter().flat_map(|block| &block.0);
+        for (bytes, word) in plain
+            .storage
+            .make_mut()?
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(words)
+        {
+            *bytes = word.load(Relaxed).to_le_bytes();
+        }
+        plain.common.hasher = shared.hasher();
+        Ok(plain)
+    }
+}
+
+impl fmt::Debug for AtomicBlockedBloomFilter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AtomicBlockedBloomFilter")
+            .field("block_count", &self.blocks.len())
+            .field("hasher", &self.hasher())
+            .finish_non_exhaustive()
+    }
+}

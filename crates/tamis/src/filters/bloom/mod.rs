@@ -1,0 +1,334 @@
+//! The blocked Bloom filter (Putze, Sanders and Singler), in Parquet's split-block layout.
+//!
+//! The high half of a hash picks a block of 256 bits, and the low half one bit
+//! in each of its eight lanes. Below a rate of 1e-3 the blocks form several
+//! regions, and a key has a block in each. Bits are only ever set, so the order
+//! of inserts leaves no trace and a union is an OR.
+
+#[cfg(target_has_atomic = "64")]
+mod atomic;
+mod kernel;
+#[cfg(kernels = "neon")]
+mod neon;
+mod probe;
+mod recipe;
+mod shape;
+#[cfg(kernels = "x86")]
+mod x86;
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+#[cfg(target_has_atomic = "64")]
+pub use atomic::AtomicBlockedBloomFilter;
+use kernel::BLOCK_BYTES;
+pub(crate) use probe::Scratch;
+use recipe::Sizing;
+pub(crate) use shape::Shape;
+use shape::expected_region_fpr;
+
+use crate::base::error::{Error, error};
+use crate::base::storage::{Buffer, Storage};
+use crate::container::kind::Kind;
+use crate::container::{Header, require};
+use crate::key::KeyHasher;
+use crate::traits::batch::Hashes;
+use crate::traits::filter::{Common, Core, Filter};
+use crate::traits::insert::{Insert, InsertCore};
+use crate::traits::rate::{self, Target};
+
+/// The filter with the fastest lookups. It takes inserts and unions.
+///
+/// It takes 12.85 bits a key at a rate of 1/256, and from 1e-2 to 1e-9 at most
+/// 1.25 times what a classic Bloom filter takes. An absent key nearly always
+/// costs one cache line. At rates of 1e-3 and above, its bits are those of a
+/// Parquet Bloom filter that was given the same hashes.
+///
+/// ```
+/// use tamis::{BlockedBloomFilter, Filter, Insert};
+///
+/// let mut evens = BlockedBloomFilter::new(1000, 0.01)?;
+/// let mut odds = evens.clone();
+/// evens.insert_many(&[2, 4, 6])?;
+/// odds.insert(&5)?;
+///
+/// evens.union(&odds)?;
+/// assert!(evens.contains(&4) && evens.contains(&5));
+/// assert_eq!(evens.key_count(), 4);
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct BlockedBloomFilter<S: Storage = Buffer> {
+    common: Common,
+    sizing: Sizing,
+    storage: S,
+}
+
+impl BlockedBloomFilter {
+    /// An empty filter whose expected rate at `capacity` keys is at most `fpr`.
+    ///
+    /// [`Builder`](crate::Builder) also offers a seed, key rules and sizing in bits a key.
+    ///
+    /// # Errors
+    ///
+    /// If `capacity` is not from 1 to 2^40, `fpr` is not from 1e-9 to below 1, or memory runs out.
+    pub fn new(capacity: u64, fpr: f64) -> Result<Self, Error> {
+        Self::empty(
+            Common::new(KeyHasher::default()),
+            Sizing::new(capacity, Target::Fpr(fpr))?,
+        )
+    }
+
+    /// An empty filter of `block_count` blocks of 32 bytes, one block a key. It has no capacity.
+    ///
+    /// # Errors
+    ///
+    /// If `block_count` is 0, or memory runs out.
+    pub fn with_block_count(block_count: u64) -> Result<Self, Error> {
+        if block_count == 0 {
+            return Err(error!(
+                InvalidOption,
+                "a bloom filter needs at least one block"
+            ));
+        }
+        let sizing = Sizing {
+            shape: Shape::new(1, block_count)?,
+            capacity: 0,
+            requested_fpr: 0.0,
+        };
+        Self::empty(Common::new(KeyHasher::default()), sizing)
+    }
+
+    /// A filter with a copy of the bitset of a Parquet Bloom filter, and [hashes](crate::KeyType::Hash) for keys.
+    ///
+    /// # Errors
+    ///
+    /// If `bitset` is not one or more blocks of 32 bytes, or memory runs out.
+    pub fn from_bitset(bitset: &[u8]) -> Result<Self, Error> {
+        if bitset.is_empty() || !bitset.len().is_multiple_of(BLOCK_BYTES) {
+            return Err(error!(
+                InvalidFile,
+                "a bitset of {} bytes is not whole blocks of 32",
+                bitset.len()
+            ));
+        }
+        let mut filter = Self::with_block_count((bitset.len() / BLOCK_BYTES) as u64)?;
+        filter.storage.make_mut()?[..bitset.len()].copy_from_slice(bitset);
+        filter.common.hasher = filter.common.hasher.admitting_hashes();
+        Ok(filter)
+    }
+
+    /// The expected rate of [`Self::with_block_count`] once it holds `key_count` distinct keys.
+    pub fn expected_fpr(block_count: u64, key_count: u64) -> f64 {
+        expected_region_fpr(block_count.max(1), key_count)
+    }
+
+    fn empty(common: Common, sizing: Sizing) -> Result<Self, Error> {
+        Ok(Self {
+            common,
+            sizing,
+            storage: Buffer::zeroed(sizing.shape.bytes())?,
+        })
+    }
+
+    /// Adds all the keys of `other`. The bits are those that one filter given both sets would have.
+    ///
+    /// The union has the lines of both [notes](Filter::note). It may be overfull; see [`Insert::check_capacity`].
+    ///
+    /// # Errors
+    ///
+    /// If the seeds, key rules or sizes differ. Nothing changes then.
+    pub fn union<S: Storage>(&mut self, other: &BlockedBloomFilter<S>) -> Result<(), Error> {
+        let common = self.common.united(&other.common)?;
+        if self.sizing.shape != other.sizing.shape {
+            let size = |Sizing {
+                            shape,
+                            capacity,
+                            requested_fpr,
+                        }| {
+                let blocks = Shape::block_count(shape);
+                alloc::format!("{blocks} blocks (capacity {capacity}, rate {requested_fpr:.2e})")
+            };
+            return Err(error!(
+                Incompatible,
+                "the sizes differ: {} and {}",
+                size(self.sizing),
+                size(other.sizing)
+            ));
+        }
+        for (ours, theirs) in self
+            .storage
+            .make_mut()?
+            .iter_mut()
+            .zip(other.storage.payload())
+        {
+            *ours |= theirs;
+        }
+        self.common = common;
+        // Slightly different requests can round to one shape. The stricter holds, in either order.
+        let strictness = |sizing: Sizing| (sizing.capacity.wrapping_sub(1), sizing.requested_fpr);
+        if strictness(other.sizing) < strictness(self.sizing) {
+            self.sizing = other.sizing;
+        }
+        Ok(())
+    }
+
+    /// Forgets every key. The size, seed and key rules stay.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes were shared or mapped and there is no memory for a copy.
+    pub fn clear(&mut self) -> Result<(), Error> {
+        self.storage.make_mut()?.fill(0);
+        Ok(())
+    }
+}
+
+impl<S: Storage> BlockedBloomFilter<S> {
+    pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self, Error> {
+        let [regions, blocks, capacity, requested_fpr] = header.fixed_geometry()?;
+        let shape = Shape::from_words(regions, blocks)?;
+        let requested_fpr = f64::from_bits(requested_fpr);
+        require(shape.bytes() == header.payload_bytes && (0.0..=1.0).contains(&requested_fpr))?;
+        Ok(Self {
+            common: Common::new(header.hasher),
+            sizing: Sizing {
+                shape,
+                capacity,
+                requested_fpr,
+            },
+            storage,
+        })
+    }
+
+    /// How many blocks of 32 bytes the filter has.
+    pub fn block_count(&self) -> u64 {
+        self.sizing.shape.block_count() as u64
+    }
+
+    /// How many blocks each key sets bits in: 1 at rates of 1e-3 and above.
+    pub fn blocks_per_key(&self) -> u32 {
+        self.sizing.shape.regions as u32
+    }
+
+    /// The blocks. If [`Self::blocks_per_key`] is 1, this is a Parquet bitset.
+    pub fn bitset(&self) -> &[u8] {
+        &self.storage.payload()[..self.sizing.shape.block_count() * BLOCK_BYTES]
+    }
+}
+
+impl<S: Storage> Filter for BlockedBloomFilter<S> {
+    fn kind(&self) -> Kind {
+        Kind::Bloom
+    }
+
+    fn key_count(&self) -> u64 {
+        self.sizing.shape.estimate_keys(self.storage.payload())
+    }
+
+    fn capacity(&self) -> Option<u64> {
+        Some(self.sizing.capacity).filter(|&capacity| capacity > 0)
+    }
+
+    fn fpr(&self) -> f64 {
+        rate::with_hash_collisions(
+            self.sizing.shape.fpr_of(self.storage.payload()),
+            self.key_count(),
+        )
+    }
+
+    #[inline(always)]
+    fn contains_hash(&self, hash: u64) -> bool {
+        self.sizing
+            .shape
+            .contains(self.common.level, self.storage.payload(), hash)
+    }
+}
+
+impl<S: Storage> Core for BlockedBloomFilter<S> {
+    #[inline]
+    fn common(&self) -> &Common {
+        &self.common
+    }
+
+    #[inline]
+    fn common_mut(&mut self) -> &mut Common {
+        &mut self.common
+    }
+
+    fn geometry(&self) -> Vec<u64> {
+        let [regions, blocks] = self.sizing.shape.words();
+        vec![
+            regions,
+            blocks,
+            self.sizing.capacity,
+            self.sizing.requested_fpr.to_bits(),
+        ]
+    }
+
+    fn payload_parts(&self) -> Vec<&[u8]> {
+        vec![self.storage.payload()]
+    }
+
+    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
+        let (bytes, mut scratch) = (self.storage.payload(), Scratch::new());
+        hashes.for_each_chunk(|first, chunk| {
+            let answers = &mut answers[first..first + chunk.len()];
+            self.sizing.shape.contains_chunk(
+                self.common.level,
+                bytes,
+                chunk,
+                answers,
+                &mut scratch,
+            );
+        });
+    }
+}
+
+impl Insert for BlockedBloomFilter {
+    fn check_capacity(&self) -> Result<(), Error> {
+        let Some(capacity) = self.capacity() else {
+            return Ok(());
+        };
+        let margin = (5.0 * self.sizing.shape.estimate_error(capacity)).max(0.02 * capacity as f64);
+        let keys = self.key_count();
+        if keys as f64 <= capacity as f64 + margin {
+            return Ok(());
+        }
+        let fpr = self.fpr();
+        Err(error!(
+            Overfull,
+            "the filter is overfull: {} {keys} distinct keys against a capacity of {capacity} give a false-positive rate of {}, not {}",
+            if fpr > 0.99 { "at least" } else { "about" },
+            rate::Percent(fpr),
+            rate::Percent(self.sizing.requested_fpr)
+        ))
+    }
+}
+
+impl InsertCore for BlockedBloomFilter {
+    #[inline]
+    fn insert_single(&mut self, hash: u64) -> Result<bool, Error> {
+        Ok(self
+            .sizing
+            .shape
+            .insert(self.common.level, self.storage.make_mut()?, hash))
+    }
+
+    fn insert_batch(
+        &mut self,
+        hashes: Hashes<'_>,
+        mut is_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        let (bytes, mut scratch) = (self.storage.make_mut()?, Scratch::new());
+        let (shape, level) = (self.sizing.shape, self.common.level);
+        hashes.for_each_chunk(|first, chunk| match &mut is_new {
+            Some(flags) => {
+                let flags = &mut flags[first..][..chunk.len()];
+                shape.insert_chunk_reporting(level, bytes, chunk, flags, &mut scratch)
+            }
+            None => shape.insert_chunk(level, bytes, chunk, &mut scratch),
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,204 @@
+//! The binary fuse filter of Graf and Lemire.
+//!
+//! An array of slots is cut into segments. A key has one slot in each of three
+//! neighbouring segments, and the build fills the array so that these XOR to
+//! the key's fingerprint. Slots are numbered in 32 bits, so it stops at 2^31 keys.
+
+mod build;
+mod peel;
+mod recipe;
+mod shape;
+mod slot;
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use shape::{Shape, fingerprint};
+use slot::{Width, with_width};
+
+use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::error::Error;
+use crate::base::storage::{Buffer, Storage};
+use crate::container::kind::Kind;
+use crate::container::{Header, require};
+use crate::traits::batch::{Aligned64, CHUNK, Hashes, is_far, look_ahead};
+use crate::traits::filter::{Common, Core, Filter};
+use crate::traits::rate;
+
+const FINGERPRINT_BITS: [u32; 3] = [8, 16, 32];
+
+/// A filter of a fixed set, for lookups one at a time.
+///
+/// Its rate is 2^-8, 2^-16 or 2^-32, for about 1.13 times as many bits a key from a
+/// million keys up, and more below. A lookup reads three cache lines and has no branch.
+///
+/// ```
+/// use tamis::{BinaryFuseFilter, Filter};
+///
+/// let filter = BinaryFuseFilter::build(&["ash", "elm", "ash"], 1e-4)?;
+/// assert!(filter.contains("elm"));
+/// assert_eq!((filter.key_count(), filter.fingerprint_bits()), (2, 16));
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct BinaryFuseFilter<S: Storage = Buffer> {
+    common: Common,
+    shape: Shape,
+    fingerprint_bits: u32,
+    key_count: u64,
+    storage: S,
+}
+
+impl<S: Storage> BinaryFuseFilter<S> {
+    pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self, Error> {
+        let [bits, segment_length, segment_count, multiplier] = header.fixed_geometry()?;
+        require(FINGERPRINT_BITS.map(u64::from).contains(&bits))?;
+        let (shape, fingerprint_bits) = (
+            Shape::from_words(segment_length, segment_count, multiplier)?,
+            bits as u32,
+        );
+        require(shape.bytes(fingerprint_bits) == header.payload_bytes)?;
+        Ok(Self {
+            common: Common::new(header.hasher),
+            shape,
+            fingerprint_bits,
+            key_count: header.key_count,
+            storage,
+        })
+    }
+
+    /// 8, 16 or 32. An absent key passes with a chance of one in 2 to this power.
+    pub fn fingerprint_bits(&self) -> u32 {
+        self.fingerprint_bits
+    }
+
+    #[inline(always)]
+    fn matches<const BYTES: usize>(&self, width: Width<BYTES>, hash: u64) -> bool {
+        let scrambled = hash.wrapping_mul(self.shape.multiplier);
+        width.matches(
+            width.slots(self.storage.payload()),
+            self.shape.slots(scrambled),
+            fingerprint(scrambled),
+        )
+    }
+
+    /// Out of line, so that a caller's loop over the usual width has registers enough.
+    #[inline(never)]
+    fn contains_at_any_width(&self, hash: u64) -> bool {
+        self.key_count > 0 && with_width!(self.fingerprint_bits, |width| self.matches(width, hash))
+    }
+}
+
+impl<S: Storage> Filter for BinaryFuseFilter<S> {
+    fn kind(&self) -> Kind {
+        Kind::Fuse
+    }
+
+    fn key_count(&self) -> u64 {
+        self.key_count
+    }
+
+    fn fpr(&self) -> f64 {
+        rate::of_fingerprints(self.fingerprint_bits, self.key_count)
+    }
+
+    #[inline(always)]
+    fn contains_hash(&self, hash: u64) -> bool {
+        // With no keys, the zero slots would still match a zero fingerprint.
+        if self.fingerprint_bits == 8 && self.key_count > 0 {
+            return self.matches(Width::<1>, hash);
+        }
+        self.contains_at_any_width(hash)
+    }
+}
+
+impl<S: Storage> Core for BinaryFuseFilter<S> {
+    #[inline]
+    fn common(&self) -> &Common {
+        &self.common
+    }
+
+    #[inline]
+    fn common_mut(&mut self) -> &mut Common {
+        &mut self.common
+    }
+
+    fn geometry(&self) -> Vec<u64> {
+        [self.fingerprint_bits.into()]
+            .into_iter()
+            .chain(self.shape.words())
+            .collect()
+    }
+
+    fn payload_parts(&self) -> Vec<&[u8]> {
+        vec![self.storage.payload()]
+    }
+
+    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
+        if self.key_count == 0 {
+            return answers.fill(false);
+        }
+        contains_batch(
+            self.common.level,
+            self.shape,
+            self.fingerprint_bits,
+            self.storage.payload(),
+            hashes,
+            answers,
+        );
+    }
+}
+
+/// The three slots and the fingerprint of each key of a chunk, an array for each.
+type Columns = Aligned64<[[u32; CHUNK]; 4]>;
+
+fn contains_batch(
+    level: Level,
+    shape: Shape,
+    bits: u32,
+    bytes: &[u8],
+    hashes: Hashes<'_>,
+    answers: &mut [bool],
+) {
+    let mut columns = Aligned64([[0; CHUNK]; 4]);
+    hashes.for_each_chunk(|first, chunk| {
+        let (answers, columns) = (&mut answers[first..], &mut columns);
+        dispatch!(level, |_isa| with_width!(bits, |width| contains_chunk(
+            width, shape, bytes, chunk, answers, columns
+        )));
+    });
+}
+
+/// The slots are located with vector code, and read one by one: gathers are no faster.
+#[inline(always)]
+fn contains_chunk<const BYTES: usize>(
+    width: Width<BYTES>,
+    shape: Shape,
+    bytes: &[u8],
+    hashes: &[u64],
+    answers: &mut [bool],
+    columns: &mut Columns,
+) {
+    let (slots, answers) = (width.slots(bytes), &mut answers[..hashes.len()]);
+    let [first, second, third, fingerprints] = columns
+        .0
+        .each_mut()
+        .map(|column| &mut column[..hashes.len()]);
+    for (i, hash) in hashes.iter().enumerate() {
+        let scrambled = hash.wrapping_mul(shape.multiplier);
+        [first[i], second[i], third[i]] = shape.slots_in_lanes(scrambled);
+        fingerprints[i] = fingerprint(scrambled);
+    }
+    look_ahead(
+        hashes.len(),
+        is_far(bytes.len()),
+        #[inline(always)]
+        |i| {
+            for place in [first[i], second[i], third[i]] {
+                prefetch(slots.as_ptr().wrapping_add(place as usize));
+            }
+        },
+        #[inline(always)]
+        |i| answers[i] = width.matches(slots, [first[i], second[i], third[i]], fingerprints[i]),
+    );
+}

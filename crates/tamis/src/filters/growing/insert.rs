@@ -1,0 +1,127 @@
+//! Inserts into a growing filter, which tell new keys from seen ones.
+
+use super::GrowingFilter;
+use crate::base::error::Error;
+use crate::base::memory::Budget;
+use crate::filters::bloom::Scratch;
+use crate::key::Key;
+use crate::traits::batch::{CHUNK, Hashes, Pending};
+use crate::traits::filter::Filter;
+use crate::traits::insert::{Insert, InsertCore};
+
+impl GrowingFilter {
+    /// [`Insert::insert_many_reporting`], without the trait in scope.
+    pub fn insert_many_reporting<K: Key>(
+        &mut self,
+        keys: &[K],
+        is_new: &mut [bool],
+    ) -> Result<(), Error> {
+        Insert::insert_many_reporting(self, keys, is_new)
+    }
+
+    /// [`Insert::insert_hash_many_reporting`], without the trait in scope.
+    pub fn insert_hash_many_reporting(
+        &mut self,
+        hashes: &[u64],
+        is_new: &mut [bool],
+    ) -> Result<(), Error> {
+        Insert::insert_hash_many_reporting(self, hashes, is_new)
+    }
+
+    fn insert_chunks(
+        &mut self,
+        hashes: Hashes<'_>,
+        mut is_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        let (buffer, unwanted, scratch) =
+            (&mut [0; CHUNK], &mut [false; CHUNK], &mut Scratch::new());
+        for first in (0..hashes.count()).step_by(CHUNK) {
+            let chunk = hashes.chunk(first, buffer);
+            let flags = is_new
+                .as_mut()
+                .map_or(&mut unwanted[..], |flags| &mut flags[first..]);
+            self.insert_chunk(chunk, &mut flags[..chunk.len()], scratch)?;
+        }
+        Ok(())
+    }
+
+    fn insert_chunk(
+        &mut self,
+        hashes: &[u64],
+        is_new: &mut [bool],
+        scratch: &mut Scratch,
+    ) -> Result<(), Error> {
+        // Near its capacity the last stage might fill in mid-chunk. It is then
+        // only read, like the full ones, and what none passes goes in singly.
+        let may_fill = self.room < hashes.len() as u64;
+        let read_only = self.stages.len() - usize::from(!may_fill);
+        self.any_contains(&self.stages[..read_only], hashes, is_new, scratch);
+
+        let mut room = [0; CHUNK];
+        let mut unseen = Pending::new(&mut room);
+        is_new
+            .iter()
+            .enumerate()
+            .for_each(|(index, &seen)| unseen.push_if(!seen, index));
+        let unseen = unseen.finish().iter().map(|&index| usize::from(index));
+        is_new.fill(false);
+
+        if may_fill {
+            for index in unseen {
+                is_new[index] = self.insert_single(hashes[index])?;
+            }
+            return Ok(());
+        }
+        let (gathered, changed) = (
+            &mut [0; CHUNK][..unseen.len()],
+            &mut [false; CHUNK][..unseen.len()],
+        );
+        gathered
+            .iter_mut()
+            .zip(unseen.clone())
+            .for_each(|(hash, index)| *hash = hashes[index]);
+        let last = &mut self.stages[read_only];
+        last.shape.insert_chunk_reporting(
+            self.common.level,
+            last.storage.make_mut()?,
+            gathered,
+            changed,
+            scratch,
+        );
+        for (index, &changed) in unseen.zip(&*changed) {
+            is_new[index] = changed;
+            self.room -= u64::from(changed);
+        }
+        Ok(())
+    }
+}
+
+impl Insert for GrowingFilter {}
+
+impl InsertCore for GrowingFilter {
+    fn set_budget(&mut self, budget: Budget) {
+        self.budget = budget;
+    }
+
+    fn insert_single(&mut self, hash: u64) -> Result<bool, Error> {
+        if self.contains_hash(hash) {
+            return Ok(false);
+        }
+        if self.room == 0 {
+            self.grow()?;
+        }
+        let last = self.stages.last_mut().expect("there is always a stage");
+        last.shape
+            .insert(self.common.level, last.storage.make_mut()?, hash);
+        self.room -= 1;
+        Ok(true)
+    }
+
+    fn insert_batch(
+        &mut self,
+        hashes: Hashes<'_>,
+        is_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        self.insert_chunks(hashes, is_new)
+    }
+}

@@ -1,0 +1,42 @@
+//! Building a line filter from a builder's options.
+
+use super::shape::FINGERPRINT_BITS;
+use super::{LineFilter, LinePlan};
+use crate::base::error::Result;
+use crate::base::memory::Budget;
+use crate::container::kind::Kind;
+use crate::traits::build::{Build, Sorted};
+use crate::traits::filter::Common;
+use crate::traits::rate::{self, Target};
+
+/// The bits a key of a large filter with fingerprints of `bits` bits, rounded up.
+fn bits_per_key(bits: u32) -> f64 {
+    // Thresholds of fewer bits bump more keys than they must.
+    let overhead = match bits {
+        4 => 1.105,
+        5 => 1.09,
+        6 | 7 => 1.08,
+        _ => 1.074,
+    };
+    overhead * f64::from(bits)
+}
+
+impl Build for LineFilter {
+    /// The bits of a fingerprint.
+    type Recipe = u32;
+
+    fn recipe(target: Target) -> Result<u32> {
+        rate::fingerprint_bits(Kind::Line, target, FINGERPRINT_BITS, bits_per_key)
+    }
+
+    fn start(_: u32, _: &Common, _: Option<u64>, _: Budget) -> Result<Option<Self>> {
+        Ok(None)
+    }
+
+    /// The filter fits in what the scratch took, so the budget is met.
+    fn of_sorted(bits: u32, common: &Common, keys: Sorted<'_>, _: Budget) -> Result<Self> {
+        drop(keys.scratch);
+        LinePlan::new(common.clone(), bits, keys.hashes.len() as u64)
+            .build(keys.hashes, keys.workers)
+    }
+}

@@ -1,0 +1,90 @@
+//! The line kernels for AVX2 and AVX-512.
+
+#![allow(unsafe_code)]
+
+use core::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::kernel::{Kernel, Lanes, Reading, Window, lane_methods};
+use crate::base::cpu::{Avx2, Avx512};
+
+impl Kernel for Avx2 {
+    #[inline(always)]
+    fn read(self, window: &Window, row: u64) -> Reading {
+        let [a, b, c, d]: [__m128; 4] = cast(*window);
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            // Paired like this, the shuffles give the eight low and the eight high halves in order.
+            let (left, right) = (_mm256_set_m128(c, a), _mm256_set_m128(d, b));
+            let (low, high) = (
+                _mm256_shuffle_ps::<0x88>(left, right),
+                _mm256_shuffle_ps::<0xdd>(left, right),
+            );
+            let low_bits = _mm256_and_si256(cast(low), _mm256_set1_epi32(row as i32));
+            let high_bits = _mm256_and_si256(cast(high), _mm256_set1_epi32((row >> 32) as i32));
+
+            // Fold each nibble's parity into its top bit; a product then sums those into the sign.
+            let bits = _mm256_xor_si256(low_bits, high_bits);
+            let bits = _mm256_xor_si256(bits, _mm256_slli_epi32::<1>(bits));
+            let bits = _mm256_xor_si256(bits, _mm256_slli_epi32::<2>(bits));
+            let bits = _mm256_and_si256(bits, _mm256_set1_epi8(0x88_u8 as i8));
+            let signs = _mm256_mullo_epi32(bits, _mm256_set1_epi8(0x11));
+            Reading {
+                parities: _mm256_movemask_ps(cast(signs)) as u8,
+                tops: _mm256_movemask_ps(high) as u8,
+            }
+        }
+    }
+}
+
+impl Kernel for Avx512 {
+    #[inline(always)]
+    fn read(self, window: &Window, row: u64) -> Reading {
+        let words = cast(*window);
+        let counts = self.parity(self.and(words, self.splat(row)));
+        // SAFETY: `self` proves AVX-512 F and DQ.
+        unsafe {
+            Reading {
+                parities: _mm512_test_epi64_mask(counts, self.splat(1)),
+                tops: _mm512_movepi64_mask(words),
+            }
+        }
+    }
+}
+
+impl Lanes for Avx2 {
+    type Vector = __m256i;
+
+    lane_methods! {
+        splat(value: u64) = _mm256_set1_epi64x(value as i64);
+        and(a: __m256i, b: __m256i) = _mm256_and_si256(a, b);
+        xor(a: __m256i, b: __m256i) = _mm256_xor_si256(a, b);
+        negate(a: __m256i) = _mm256_sub_epi64(_mm256_setzero_si256(), a);
+        halve(a: __m256i) = _mm256_srli_epi64::<1>(a);
+        parity(a: __m256i) = {
+            let nibble_parities = cast([[0_u8, 1, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 1, 1, 0]; 2]);
+            let nibbles = _mm256_and_si256(_mm256_xor_si256(a, _mm256_srli_epi64::<4>(a)), _mm256_set1_epi8(0xf));
+            _mm256_sad_epu8(_mm256_shuffle_epi8(nibble_parities, nibbles), _mm256_setzero_si256())
+        };
+        xor_if(tested: __m256i, bit: __m256i, a: __m256i, b: __m256i) = {
+            let apart = _mm256_cmpeq_epi64(_mm256_and_si256(tested, bit), _mm256_setzero_si256());
+            _mm256_xor_si256(a, _mm256_andnot_si256(apart, b))
+        };
+    }
+}
+
+impl Lanes for Avx512 {
+    type Vector = __m512i;
+
+    lane_methods! {
+        splat(value: u64) = _mm512_set1_epi64(value as i64);
+        and(a: __m512i, b: __m512i) = _mm512_and_si512(a, b);
+        xor(a: __m512i, b: __m512i) = _mm512_xor_si512(a, b);
+        negate(a: __m512i) = _mm512_sub_epi64(_mm512_setzero_si512(), a);
+        halve(a: __m512i) = _mm512_srli_epi64::<1>(a);
+        parity(a: __m512i) = _mm512_popcnt_epi64(a);
+        xor_if(tested: __m512i, bit: __m512i, a: __m512i, b: __m512i) =
+            _mm512_mask_xor_epi64(a, _mm512_test_epi64_mask(tested, bit), a, b);
+    }
+}

@@ -1,0 +1,170 @@
+//! The batch loop that every filter shares.
+//!
+//! A batch goes in chunks. For each, a filter works out all its places with
+//! vector code, then probes them in [`look_ahead`] while later ones are being
+//! fetched. Keys that need a second read wait in a [`Pending`] list for a pass
+//! of their own, since a mispredicted branch would empty the pipeline.
+
+use crate::base::cpu::prefetch;
+use crate::base::storage::LINE_BYTES;
+
+/// Keys a chunk. A filter's arrays for one chunk fit in the first-level cache.
+pub(crate) const CHUNK: usize = 1024;
+
+/// Below this many keys, single calls beat clearing a chunk's arrays.
+pub(crate) const SMALLEST_BATCH: usize = 32;
+
+/// How many keys ahead of its probe a place is prefetched.
+const AHEAD: usize = 128;
+
+/// Up to this size a filter sits in the second-level cache, and prefetching only costs.
+const CACHED_BYTES: usize = 512 << 10;
+
+/// The hashes of a batch.
+#[derive(Clone, Copy)]
+pub(crate) enum Hashes<'a> {
+    Given(&'a [u64]),
+    /// Made a chunk at a time by `fill(first_index, chunk)`. Being dynamic, it
+    /// keeps the kernels from being compiled again for every type of key.
+    Lazy {
+        count: usize,
+        fill: &'a dyn Fn(usize, &mut [u64]),
+    },
+}
+
+impl<'a> Hashes<'a> {
+    pub(crate) fn count(self) -> usize {
+        match self {
+            Self::Given(hashes) => hashes.len(),
+            Self::Lazy { count, .. } => count,
+        }
+    }
+
+    /// The hashes from `first` on, as many as `buffer` could hold.
+    #[inline(always)]
+    pub(crate) fn chunk<'b>(self, first: usize, buffer: &'b mut [u64]) -> &'b [u64]
+    where
+        'a: 'b,
+    {
+        let length = buffer.len().min(self.count() - first);
+        match self {
+            Self::Given(hashes) => &hashes[first..first + length],
+            Self::Lazy { fill, .. } => {
+                fill(first, &mut buffer[..length]);
+                &buffer[..length]
+            }
+        }
+    }
+
+    /// Calls `visit(first_index, hashes)` for each chunk in turn.
+    #[inline(always)]
+    pub(crate) fn for_each_chunk(self, mut visit: impl FnMut(usize, &[u64])) {
+        let mut buffer = Aligned64([0; CHUNK]);
+        for first in (0..self.count()).step_by(CHUNK) {
+            visit(first, self.chunk(first, &mut buffer.0));
+        }
+    }
+}
+
+/// Keeps an array from straddling cache lines under vector loads and stores.
+#[repr(align(64))]
+pub(crate) struct Aligned64<T>(pub(crate) T);
+
+/// Whether a structure of `bytes` bytes is large enough for prefetching to pay.
+#[inline(always)]
+pub(crate) fn is_far(bytes: usize) -> bool {
+    bytes > CACHED_BYTES
+}
+
+/// Calls `probe` on `0..count` in order and, if `far`, `fetch` on each index well before.
+#[inline(always)]
+pub(crate) fn look_ahead(
+    count: usize,
+    far: bool,
+    fetch: impl Fn(usize),
+    mut probe: impl FnMut(usize),
+) {
+    let mut fetched_ahead = 0;
+    if far {
+        for index in 0..count.min(AHEAD) {
+            fetch(index);
+        }
+        fetched_ahead = count.saturating_sub(AHEAD);
+        for index in 0..fetched_ahead {
+            fetch(index + AHEAD);
+            probe(index);
+        }
+    }
+    for index in fetched_ahead..count {
+        probe(index);
+    }
+}
+
+/// A prefetch cannot fault, so `items` may reach outside their array.
+#[inline(always)]
+pub(crate) fn prefetch_all<T>(items: *const [T]) {
+    for offset in (0..items.len() * size_of::<T>()).step_by(LINE_BYTES) {
+        prefetch(items.cast::<T>().wrapping_byte_add(offset));
+    }
+}
+
+/// The indices, within a chunk, of the keys that need another pass.
+pub(crate) struct Pending<'a> {
+    indices: &'a mut PendingRoom,
+    count: usize,
+}
+
+/// The memory of a [`Pending`], apart so that its count can stay in a register.
+pub(crate) type PendingRoom = [u16; CHUNK];
+
+impl<'a> Pending<'a> {
+    #[inline(always)]
+    pub(crate) fn new(indices: &'a mut PendingRoom) -> Self {
+        Self { indices, count: 0 }
+    }
+
+    /// Adds `index` if `wanted`, without a branch. At most [`CHUNK`] calls.
+    #[inline(always)]
+    pub(crate) fn push_if(&mut self, wanted: bool, index: usize) {
+        self.indices[self.count % CHUNK] = index as u16;
+        self.count += usize::from(wanted);
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(self) -> &'a [u16] {
+        &self.indices[..self.count]
+    }
+
+    /// The indices at which `flags` is true.
+    ///
+    /// When they are few this beats [`Self::push_if`], whose store has an address
+    /// that is known late. Where speculative store bypass is off, as in many
+    /// virtual machines, every later load waits for it.
+    #[inline(always)]
+    pub(crate) fn all_where(indices: &'a mut PendingRoom, flags: &[bool]) -> &'a [u16] {
+        let mut pending = Self::new(indices);
+        let (groups, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<64>();
+        for (group_index, group) in groups.iter().enumerate() {
+            let bytes = group
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&eight| u64::from(pack_flags(eight)));
+            let mut bits = bytes.rev().fold(0, |bits, byte| bits << 8 | byte);
+            while bits != 0 {
+                pending.push_if(true, 64 * group_index + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        }
+        for (index, &flag) in (64 * groups.len()..).zip(rest) {
+            pending.push_if(flag != 0, index);
+        }
+        pending.finish()
+    }
+}
+
+/// Eight bytes of 0 or 1 as eight bits, the first lowest.
+#[inline(always)]
+pub(crate) fn pack_flags(flags: [u8; 8]) -> u8 {
+    (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}

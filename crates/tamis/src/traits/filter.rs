@@ -1,0 +1,309 @@
+//! What every filter can do.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::base::cpu::Level;
+use crate::base::error::Error;
+use crate::container::kind::Kind;
+use crate::container::sections::Sections;
+use crate::container::{Extent, Header, header_bytes};
+use crate::key::{Key, KeyHasher};
+use crate::traits::batch::{Hashes, SMALLEST_BATCH, prefetch_all};
+
+/// Queries, figures and saving, for every kind of filter. Sealed.
+///
+/// `true` means "maybe" and `false` "certainly not". The `_many` calls give the
+/// same answers as the single ones, several times faster on large filters.
+///
+/// ```
+/// use tamis::{Builder, Filter};
+///
+/// let ids: Vec<u64> = (0..1000).collect();
+/// let filter = Builder::new().build(&ids)?;
+///
+/// let mut answers = vec![false; ids.len()];
+/// filter.contains_many(&ids, &mut answers);
+/// assert!(answers.iter().all(|&maybe| maybe));
+/// assert!(filter.fpr() < 0.004 && filter.bits_per_key() < 9.3);
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[expect(
+    private_bounds,
+    reason = "it seals the trait, and hides its own methods"
+)]
+pub trait Filter: Core {
+    /// Which family of filter this is.
+    fn kind(&self) -> Kind;
+
+    /// The seed and the key rules.
+    #[inline]
+    fn hasher(&self) -> &KeyHasher {
+        &self.common().hasher
+    }
+
+    /// The text that the filter was given by [`Builder::note`](crate::Builder::note).
+    fn note(&self) -> Option<&str> {
+        self.common().sections.note()
+    }
+
+    /// How many distinct keys the filter holds.
+    ///
+    /// A Bloom filter estimates it, by reading all its bits. A prefix filter
+    /// counts every insert, repeats included.
+    fn key_count(&self) -> u64;
+
+    /// How many keys a Bloom or prefix filter was sized for. Other kinds have no such number.
+    fn capacity(&self) -> Option<u64> {
+        None
+    }
+
+    /// The chance that an absent key passes, at the current load.
+    ///
+    /// It includes keys that share a whole hash with a member. Filters built on
+    /// Bloom blocks work it out by reading all their bits. A prefix filter
+    /// takes its inserts to be distinct, so repeats make this too high.
+    fn fpr(&self) -> f64;
+
+    /// The length of the filter's file.
+    fn size_in_bytes(&self) -> u64 {
+        let sections = &self.common().sections;
+        let header_bytes = header_bytes(self.geometry().len(), !sections.is_empty());
+        header_bytes as u64 + self.payload_bytes() + sections.bytes()
+    }
+
+    /// The size, header and note aside, over [`Self::key_count`]; 0 for an empty filter.
+    fn bits_per_key(&self) -> f64 {
+        match self.key_count() {
+            0 => 0.0,
+            keys => 8.0 * self.payload_bytes() as f64 / keys as f64,
+        }
+    }
+
+    /// Whether `key` may be in the filter.
+    ///
+    /// The key is hashed as the type it is: a filter of integers does not hold
+    /// `"42"`. To go by the filter's key type, use [`Self::contains_text`].
+    #[inline(always)]
+    fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
+        self.contains_hash(self.hasher().hash(key))
+    }
+
+    /// [`Self::contains`] for each key.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+        assert_eq!(keys.len(), answers.len(), "one answer for each key");
+        if keys.len() < SMALLEST_BATCH {
+            return answers
+                .iter_mut()
+                .zip(keys)
+                .for_each(|(answer, key)| *answer = self.contains(key));
+        }
+        self.common()
+            .hashing()
+            .with_hashes(keys, |hashes| self.contains_batch(hashes, answers));
+    }
+
+    /// Whether the key with this hash may be in the filter.
+    ///
+    /// The hash is from [`Self::hasher`], or from a function of the caller's
+    /// whose 64 bits all look random. A weak one, such as one of 32 bits or with
+    /// bits that partitioning has fixed, raises the rate far above [`Self::fpr`].
+    /// Give such hashes to [`Self::contains`] and its like as integer keys, which are mixed first.
+    fn contains_hash(&self, hash: u64) -> bool;
+
+    /// [`Self::contains_hash`] for each hash.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn contains_hash_many(&self, hashes: &[u64], answers: &mut [bool]) {
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        if hashes.len() < SMALLEST_BATCH {
+            return answers
+                .iter_mut()
+                .zip(hashes)
+                .for_each(|(answer, &hash)| *answer = self.contains_hash(hash));
+        }
+        self.contains_batch(Hashes::Given(hashes), answers);
+    }
+
+    /// Whether the key that `text` spells may be in the filter.
+    ///
+    /// # Errors
+    ///
+    /// As [`KeyHasher::hash_text`].
+    fn contains_text(&self, text: impl AsRef<[u8]>) -> Result<bool, Error> {
+        Ok(self.contains_hash(self.hasher().hash_text(text)?))
+    }
+
+    /// [`Self::contains_text`] for each text.
+    ///
+    /// # Errors
+    ///
+    /// As [`KeyHasher::hash_text`]; [`Error::key_index`] tells which text failed.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn contains_text_many<T: AsRef<[u8]>>(
+        &self,
+        texts: &[T],
+        answers: &mut [bool],
+    ) -> Result<(), Error> {
+        self.contains_hash_many(&self.hasher().hash_texts(texts)?, answers);
+        Ok(())
+    }
+
+    /// The filter's file, which [`AnyFilter::from_bytes`](crate::AnyFilter::from_bytes) loads.
+    fn to_bytes(&self) -> Vec<u8> {
+        with_file_parts(self, |parts| parts.concat())
+    }
+
+    /// Writes the filter's file, without making a copy of it.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
+    #[cfg(feature = "std")]
+    fn write_to(&self, mut writer: impl std::io::Write) -> Result<(), Error> {
+        with_file_parts(self, |parts| {
+            parts.iter().try_for_each(|part| writer.write_all(part))
+        })?;
+        Ok(writer.flush()?)
+    }
+
+    /// Writes the filter to a temporary file, syncs it, and renames it to `path`.
+    ///
+    /// # Errors
+    ///
+    /// If that fails. The old file is then whole, as it is if the process is killed.
+    #[cfg(feature = "std")]
+    fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
+        crate::container::file::replace(path.as_ref(), |file| self.write_to(file))
+    }
+}
+
+/// The private side of [`Filter`], which also seals it.
+pub(crate) trait Core {
+    fn common(&self) -> &Common;
+
+    fn common_mut(&mut self) -> &mut Common;
+
+    /// The words of the header that belong to this kind.
+    fn geometry(&self) -> Vec<u64>;
+
+    /// The payload, in parts that are each whole cache lines.
+    fn payload_parts(&self) -> Vec<&[u8]>;
+
+    fn payload_bytes(&self) -> u64 {
+        self.payload_parts()
+            .iter()
+            .map(|part| part.len() as u64)
+            .sum()
+    }
+
+    /// `answers` is as long as `hashes`.
+    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]);
+}
+
+/// What every filter carries besides its own structure.
+#[derive(Clone, Debug)]
+pub(crate) struct Common {
+    pub(crate) hasher: KeyHasher,
+    pub(crate) level: Level,
+    pub(crate) sections: Sections,
+}
+
+impl Common {
+    pub(crate) fn new(hasher: KeyHasher) -> Self {
+        Self {
+            hasher,
+            level: Level::detect(),
+            sections: Sections::default(),
+        }
+    }
+
+    /// That of the union of two filters.
+    pub(crate) fn united(&self, other: &Self) -> Result<Self, Error> {
+        Ok(Self {
+            hasher: self.hasher.united(other.hasher)?,
+            level: self.level,
+            sections: self.sections.united(&other.sections)?,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn hashing(&self) -> Hashing {
+        Hashing {
+            hasher: self.hasher,
+            level: self.level,
+        }
+    }
+}
+
+/// All that hashing a batch takes, apart from the filter that is about to change.
+#[derive(Clone, Copy)]
+pub(crate) struct Hashing {
+    pub(crate) hasher: KeyHasher,
+    pub(crate) level: Level,
+}
+
+impl Hashing {
+    /// Calls `body` with the hashes of `keys`, which are made as they are needed.
+    pub(crate) fn with_hashes<K: Key, R>(
+        self,
+        keys: &[K],
+        body: impl FnOnce(Hashes<'_>) -> R,
+    ) -> R {
+        let fill = |first: usize, chunk: &mut [u64]| {
+            // The hardware loses the stream of keys among a chunk's random reads.
+            prefetch_all(
+                keys[first + chunk.len()..]
+                    .get(..chunk.len())
+                    .unwrap_or_default(),
+            );
+            self.hasher
+                .hash_many_at(self.level, &keys[first..first + chunk.len()], chunk);
+        };
+        body(Hashes::Lazy {
+            count: keys.len(),
+            fill: &fill,
+        })
+    }
+}
+
+/// Calls `body` with the header, the payload's parts and the sections of `filter`'s file.
+fn with_file_parts<R>(filter: &(impl Filter + ?Sized), body: impl FnOnce(&[&[u8]]) -> R) -> R {
+    let (payload, sections) = (filter.payload_parts(), filter.common().sections.encode());
+    let mut checksum = Xxh3Default::new();
+    payload.iter().for_each(|part| checksum.update(part));
+    let header = Header {
+        kind: filter.kind(),
+        hasher: *filter.hasher(),
+        key_count: filter.key_count(),
+        payload_bytes: filter.payload_bytes(),
+        payload_checksum: checksum.digest(),
+        sections: Extent::of(&sections),
+        geometry: filter.geometry(),
+    };
+    body(&[&[&header.encode()[..]], &payload[..], &[&sections[..]]].concat())
+}
+
+/// The `Debug` form of every filter: its figures, not its bytes.
+pub(crate) fn describe(
+    name: &str,
+    filter: &impl Filter,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    f.debug_struct(name)
+        .field("key_count", &filter.key_count())
+        .field("size_in_bytes", &filter.size_in_bytes())
+        .field("hasher", filter.hasher())
+        .finish_non_exhaustive()
+}

@@ -1,0 +1,242 @@
+//! What the filters that take keys as they come can do.
+
+use crate::base::error::Error;
+#[cfg(doc)]
+use crate::base::error::ErrorKind;
+use crate::base::memory::Budget;
+use crate::key::{Key, KeyHasher, KeyType};
+use crate::traits::batch::Hashes;
+use crate::traits::filter::Filter;
+
+/// Inserts, for the Bloom, prefix and growing filters. Sealed.
+///
+/// An empty filter takes its [`KeyType`] from its first key. No error loses a
+/// key that was accepted before.
+///
+/// # Errors
+///
+/// | Kind | When |
+/// |---|---|
+/// | [`ErrorKind::KeyMismatch`] | a key is not of the filter's type |
+/// | [`ErrorKind::MalformedKey`] | a `_text` call cannot read its text |
+/// | [`ErrorKind::Overfull`] | a prefix filter is at its capacity, or a growing one at its limit |
+/// | [`ErrorKind::OutOfMemory`] | there is no memory to grow, or to copy shared or mapped bytes |
+/// | [`ErrorKind::WrongKind`] | an [`AnyFilter`](crate::AnyFilter) holds a static filter |
+///
+/// A batch that fails inserts nothing, unless a growing filter fails to grow in the middle of it.
+///
+/// ```
+/// use tamis::{BlockedBloomFilter, Filter, Insert};
+///
+/// let mut filter = BlockedBloomFilter::new(1000, 0.01)?;
+/// assert!(filter.insert("ash")?);
+/// assert!(!filter.insert("ash")?);
+/// filter.insert_many(&["elm", "oak"])?;
+/// assert!(filter.contains("oak"));
+/// assert!(filter.insert(&7).is_err());
+/// # Ok::<(), tamis::Error>(())
+/// ```
+///
+/// What the inserts are built from is out of reach, even for generic code:
+///
+/// ```compile_fail,E0624
+/// fn overfill(filter: &mut impl tamis::Insert) {
+///     filter.insert_single(7);
+/// }
+/// ```
+///
+/// ```compile_fail,E0624
+/// fn reseed(filter: &mut impl tamis::Insert) {
+///     filter.common_mut();
+/// }
+/// ```
+#[expect(
+    private_bounds,
+    reason = "it seals the trait, and hides its own methods"
+)]
+pub trait Insert: Filter + InsertCore {
+    /// Adds `key`, and tells whether it was new: whether the filter would have denied it.
+    #[inline(always)]
+    fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool, Error> {
+        if !self.hasher().is_typed_for(key.as_key()) {
+            settle_for_one(self, |hasher| hasher.admitting(key.as_key()))?;
+        }
+        self.insert_single(self.hasher().hash(key))
+    }
+
+    /// Adds each key.
+    fn insert_many<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
+        insert_keys(self, keys, None)
+    }
+
+    /// As [`Self::insert_many`], and sets `is_new` to what [`Self::insert`]
+    /// would have told of each key in turn.
+    ///
+    /// A repeat is never called new. A new key is called a repeat at the filter's rate.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn insert_many_reporting<K: Key>(
+        &mut self,
+        keys: &[K],
+        is_new: &mut [bool],
+    ) -> Result<(), Error> {
+        insert_keys(self, keys, Some(is_new))
+    }
+
+    /// Adds the key with this hash; see [`Filter::contains_hash`].
+    ///
+    /// A filter with no key type or text rules yet gets [`KeyType::Hash`], and then takes
+    /// only hashes. If they come from its own hasher, call [`Self::set_key_type`] first.
+    #[inline(always)]
+    fn insert_hash(&mut self, hash: u64) -> Result<bool, Error> {
+        if self.hasher().key_type().is_none() {
+            settle_for_one(self, |hasher| Ok(hasher.admitting_hashes()))?;
+        }
+        self.insert_single(hash)
+    }
+
+    /// [`Self::insert_hash`] for each hash.
+    fn insert_hash_many(&mut self, hashes: &[u64]) -> Result<(), Error> {
+        insert_all(
+            self,
+            self.hasher().admitting_hashes(),
+            Hashes::Given(hashes),
+            None,
+        )
+    }
+
+    /// [`Self::insert_many_reporting`] for hashes; see [`Self::insert_hash`].
+    fn insert_hash_many_reporting(
+        &mut self,
+        hashes: &[u64],
+        is_new: &mut [bool],
+    ) -> Result<(), Error> {
+        insert_all(
+            self,
+            self.hasher().admitting_hashes(),
+            Hashes::Given(hashes),
+            Some(is_new),
+        )
+    }
+
+    /// Adds the key that `text` spells; see [`KeyHasher::hash_text`].
+    fn insert_text(&mut self, text: impl AsRef<[u8]>) -> Result<bool, Error> {
+        let hasher = self.hasher().or_typed(KeyType::Text);
+        let hash = hasher.hash_text(text)?;
+        if self.hasher().key_type().is_none() {
+            settle_for_one(self, |_| Ok(hasher))?;
+        }
+        self.insert_single(hash)
+    }
+
+    /// [`Self::insert_text`] for each text.
+    fn insert_text_many<T: AsRef<[u8]>>(&mut self, texts: &[T]) -> Result<(), Error> {
+        let hasher = self.hasher().or_typed(KeyType::Text);
+        insert_all(
+            self,
+            hasher,
+            Hashes::Given(&hasher.hash_texts(texts)?),
+            None,
+        )
+    }
+
+    /// Gives an empty filter the key type that its first key would have given it.
+    ///
+    /// It fails if the filter has another type, and changes nothing if it has this one.
+    fn set_key_type(&mut self, key_type: KeyType) -> Result<(), Error> {
+        self.check_room(0)?;
+        self.common_mut().hasher = self.hasher().typed(key_type)?;
+        Ok(())
+    }
+
+    /// Fails with [`ErrorKind::Overfull`], and states the rate now, if a Bloom filter is overfull.
+    ///
+    /// A Bloom filter takes any number of keys, at an ever higher rate. It is
+    /// overfull when its estimate of their number passes the capacity by 2% and
+    /// by five standard errors, so filling it exactly raises no alarm. This reads
+    /// all its bits. The other kinds refuse the insert itself, and always pass.
+    fn check_capacity(&self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// The private side of [`Insert`], which also seals it.
+pub(crate) trait InsertCore {
+    /// Does what a loaded filter puts off until it is first changed, such as checking its payload.
+    /// It runs before a batch or the key type goes in; [`Self::insert_single`] must see to it itself.
+    fn prepare_for_inserts(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Bounds the memory of a kind that grows.
+    fn set_budget(&mut self, _budget: Budget) {}
+
+    /// Fails if `count` more keys cannot all be taken.
+    #[inline]
+    fn check_room(&self, _count: u64) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Makes every check but that of the key type, so that a kind can fold them into one.
+    fn insert_single(&mut self, hash: u64) -> Result<bool, Error>;
+
+    /// Follows [`Self::check_room`] and [`Self::prepare_for_inserts`]. `is_new` is as long as `hashes`.
+    fn insert_batch(
+        &mut self,
+        hashes: Hashes<'_>,
+        is_new: Option<&mut [bool]>,
+    ) -> Result<(), Error>;
+}
+
+/// Readies `filter` for `count` keys that were hashed by `hasher`.
+fn settle<F: Insert + ?Sized>(
+    filter: &mut F,
+    hasher: KeyHasher,
+    count: usize,
+) -> Result<(), Error> {
+    filter.check_room(count as u64)?;
+    filter.prepare_for_inserts()?;
+    if count > 0 {
+        filter.common_mut().hasher = hasher;
+    }
+    Ok(())
+}
+
+#[cold]
+#[inline(never)]
+fn settle_for_one<F: Insert + ?Sized>(
+    filter: &mut F,
+    admit: impl FnOnce(KeyHasher) -> Result<KeyHasher, Error>,
+) -> Result<(), Error> {
+    settle(filter, admit(*filter.hasher())?, 1)
+}
+
+fn insert_keys<F: Insert + ?Sized, K: Key>(
+    filter: &mut F,
+    keys: &[K],
+    is_new: Option<&mut [bool]>,
+) -> Result<(), Error> {
+    let mut hashing = filter.common().hashing();
+    hashing.hasher = hashing.hasher.admitting_all(keys)?;
+    hashing.with_hashes(keys, |hashes| {
+        insert_all(filter, hashing.hasher, hashes, is_new)
+    })
+}
+
+pub(crate) fn insert_all<F: Insert + ?Sized>(
+    filter: &mut F,
+    hasher: KeyHasher,
+    hashes: Hashes<'_>,
+    is_new: Option<&mut [bool]>,
+) -> Result<(), Error> {
+    if let Some(flags) = &is_new {
+        assert_eq!(hashes.count(), flags.len(), "one flag for each key");
+    }
+    settle(filter, hasher, hashes.count())?;
+    match hashes.count() {
+        0 => Ok(()),
+        _ => filter.insert_batch(hashes, is_new),
+    }
+}

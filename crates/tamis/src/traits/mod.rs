@@ -1,0 +1,7 @@
+//! What filters have in common: their traits, the batch pipeline, and the arithmetic of rates.
+
+pub(crate) mod batch;
+pub(crate) mod build;
+pub(crate) mod filter;
+pub(crate) mod insert;
+pub(crate) mod rate;
