@@ -77,7 +77,8 @@ impl Builder {
 
     /// The size, in place of a [rate](Self::fpr): from 1 to 128 bits a key.
     ///
-    /// A kind with fixed sizes takes the largest that fits. Small sets may take more.
+    /// A kind with fixed sizes takes the largest that fits. Small sets may take
+    /// more: under 1 KiB, a Bloom or threshold filter rounds up to whole blocks.
     pub fn bits_per_key(mut self, bits_per_key: f64) -> Self {
         self.bits_per_key = Some(bits_per_key);
         self

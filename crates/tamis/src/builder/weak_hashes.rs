@@ -41,7 +41,7 @@ impl BitSurvey {
         }
         Err(error!(
             MalformedKey,
-            "the hashes are weak: the bits {fixed:#018x} are the same in all of them, so the filter \
+            "the hashes are far from random: the bits {fixed:#018x} are the same in all, so the filter \
              would pass far more than its rate; give them as integer keys, which are mixed first"
         ))
     }

@@ -51,6 +51,11 @@ pub fn all() -> Vec<Recipe> {
         Recipe::new("growing", ints(Kind::Growing).fpr(0.2), 500),
         Recipe::new("growing-stages", ints(Kind::Growing).fpr(0.1), 13_000),
         Recipe::new("line-shards", with_bits(Kind::Line, 4), (1 << 20) + 1),
+        Recipe::new(
+            "line-note",
+            with_bits(Kind::Line, 8).note("Forêt\nde Bercé"),
+            300,
+        ),
         fuse_retried(),
         line_stashed(),
     ];

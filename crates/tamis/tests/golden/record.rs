@@ -45,7 +45,7 @@ pub fn record(filter: &AnyFilter<impl tamis::Storage>, members: &[u64]) -> Value
     let counts_from_zero = members.iter().copied().eq(0..members.len() as u64);
     let hasher = filter.hasher();
     let false_positives = passing(filter, &Vec::from_iter(ABSENT));
-    json!({
+    let mut record = json!({
         "kind": filter.kind().name(),
         "key_type": hasher.key_type().map(KeyType::name),
         "trim": hasher.trims(),
@@ -55,7 +55,11 @@ pub fn record(filter: &AnyFilter<impl tamis::Storage>, members: &[u64]) -> Value
         "members": if counts_from_zero { json!(members.len()) } else { json!(members) },
         "absent": [ABSENT.start, ABSENT.end],
         "false_positives": false_positives,
-    })
+    });
+    if let Some(note) = filter.note() {
+        record["note"] = note.into();
+    }
+    record
 }
 
 pub fn members(record: &Value) -> Vec<u64> {

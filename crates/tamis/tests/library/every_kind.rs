@@ -162,16 +162,18 @@ fn the_reported_rate_is_the_measured_one_for_sequential_strided_and_text_keys() 
     }
 }
 
+/// The prefix filter has only one.
+fn kinds_with_any_rate() -> impl Iterator<Item = Kind> {
+    Kind::ALL
+        .iter()
+        .copied()
+        .filter(|&kind| kind != Kind::Prefix)
+}
+
 #[test]
 fn the_rate_is_as_asked_at_sizes_around_powers_of_two() {
     let absent = keys(2, 2_000_000);
-    for kind in [
-        Kind::Bloom,
-        Kind::Growing,
-        Kind::Fuse,
-        Kind::Threshold,
-        Kind::Line,
-    ] {
+    for kind in kinds_with_any_rate() {
         let cases = [
             (1e-2, 1 << 20),
             (1e-3, (1 << 16) - 1),
@@ -200,13 +202,7 @@ fn the_rate_is_as_asked_at_sizes_around_powers_of_two() {
 fn tiny_sets_keep_a_low_rate_on_average() {
     const SEEDS: u64 = 100;
     let absent = keys(2, 100_000);
-    for kind in [
-        Kind::Bloom,
-        Kind::Growing,
-        Kind::Fuse,
-        Kind::Threshold,
-        Kind::Line,
-    ] {
+    for kind in kinds_with_any_rate() {
         for count in [1, 2, 5, 100] {
             let filters = (0..SEEDS).map(|seed| {
                 Builder::new()

@@ -1,6 +1,6 @@
 //! What holds for every kind that takes inserts.
 
-use tamis::{AnyFilter, Builder, Filter, Insert, Kind};
+use tamis::{AnyFilter, Builder, ErrorKind, Filter, Insert, KeyType, Kind};
 
 use crate::support::*;
 
@@ -48,5 +48,51 @@ fn key_rules_outlast_saving_an_empty_filter() {
         filter.insert(" Ash").unwrap();
         filter.insert_text("ELM\t").unwrap();
         assert_holds(&reloaded(&filter), &["ash", " ASH ", "Elm"]);
+    }
+}
+
+#[test]
+fn the_table_of_kinds_says_which_take_inserts() {
+    for &kind in Kind::ALL {
+        let mut filter = Builder::new().kind(kind).build::<u64>(&[]).unwrap();
+        let refusal = (!kind.takes_inserts()).then_some(ErrorKind::WrongKind);
+        assert_eq!(filter.insert(&1).err().map(|error| error.kind()), refusal);
+        assert_eq!(filter.contains(&1), kind.takes_inserts());
+        assert_eq!(filter.hasher().key_type().is_some(), kind.takes_inserts());
+    }
+}
+
+#[test]
+fn a_reporting_batch_tells_what_single_inserts_would() {
+    let members: Vec<u64> = (0..9000).map(|index| index * index % 7001).collect();
+    for kind in kinds() {
+        let empty = Builder::new().kind(kind).capacity(9000).build::<u64>(&[]);
+        let mut batched = empty.unwrap();
+        let mut singly = batched.clone();
+        let expected: Vec<bool> = members
+            .iter()
+            .map(|key| singly.insert(key).unwrap())
+            .collect();
+        let mut is_new = vec![false; members.len()];
+        batched
+            .insert_many_reporting(&members, &mut is_new)
+            .unwrap();
+        assert!(
+            is_new == expected && batched.to_bytes() == singly.to_bytes(),
+            "{kind}"
+        );
+    }
+}
+
+#[test]
+fn an_empty_filter_can_be_told_its_key_type_once() {
+    for kind in kinds() {
+        let mut filter = Builder::new().kind(kind).build::<u64>(&[]).unwrap();
+        filter.set_key_type(KeyType::Int).unwrap();
+        filter.insert_hash(filter.hasher().hash(&7)).unwrap();
+        filter.set_key_type(KeyType::Int).unwrap();
+        let refused = filter.set_key_type(KeyType::Text).unwrap_err();
+        assert_eq!(refused.kind(), ErrorKind::KeyMismatch);
+        assert!(reloaded(&filter).contains_text("7").unwrap());
     }
 }

@@ -71,8 +71,11 @@ proptest! {
             prop_assert!(!single[..keys.len()].contains(&false), "{:?}", options);
             prop_assert!(answers(&built, &mixed) == single, "{:?}", options);
 
-            // The smallest filter is one block and its table, which may take a line each.
-            let most = bits_per_key.max(1024.0 / key_count as f64);
+            // Under 16 lines the budget is rounded up. The smallest filter is one block and
+            // its table, which may take a line each.
+            let lines = bits_per_key * key_count as f64 / 512.0;
+            let rounded_up = 512.0 * lines.ceil().max(2.0) / key_count as f64;
+            let most = if lines < 16.0 { rounded_up } else { bits_per_key };
             prop_assert!(filter.bits_per_key() <= most, "{:?}", options);
         }
     }

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest as xxh3
 MAGIC = bytes.fromhex("89 54 41 4D 49 53 0D 0A")
 KEY_TYPES = [None, "text", "int", "hex", "hash"]
 TRIM, IGNORE_CASE = 1, 2
+NOTE, REQUIRED = 1, 2**63
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
 BLOOM_SALTS = struct.unpack(
     ">8I", bytes.fromhex("47B6137B 44974D91 8824AD5B A2B7289D 705495C7 2DF1424B 9EFC4947 5C6BFB31")
@@ -28,6 +29,11 @@ class Filter:
     key_count: int
     geometry: tuple[int, ...]
     payload: bytes
+    sections: dict[int, bytes]
+
+    @property
+    def note(self) -> str | None:
+        return self.sections[NOTE].decode() if NOTE in self.sections else None
 
     def hash(self, key: str) -> int:
         """The hash of a key in writing; an int or a hash is in decimal."""
@@ -49,23 +55,41 @@ class Filter:
 
 
 def read(file: bytes) -> Filter:
-    """Checks the header and both checksums. The geometry is taken on trust."""
+    """Checks the header and every checksum. The geometry is taken on trust."""
     magic, version, kind, hash_function, key_type = struct.unpack_from("<8sHBBB", file)
     flags = field(file, 8 * 13, 24)
     seed, key_count, payload_length, checksum, words = struct.unpack_from("<5Q", file, 16)
-    header_length = pad(64 + 8 * words)
-    header, payload = file[:header_length], file[header_length:]
+    geometry_start = 72 if version == 2 else 56
+    header_length = pad(geometry_start + 8 * words + 8)
+    header, body = file[:header_length], file[header_length:]
+    payload, sections = body[:payload_length], body[payload_length:]
 
-    if (magic, version) != (MAGIC, 1):
-        raise ValueError("not a filter of version 1")
+    if magic != MAGIC or version not in (1, 2):
+        raise ValueError("not a filter of version 1 or 2")
     if xxh3(header[:-8]) != int.from_bytes(header[-8:], "little"):
         raise ValueError("damaged header")
     if kind not in LOOKUPS or hash_function != 1 or key_type >= len(KEY_TYPES) or flags > 3:
         raise ValueError("needs a newer reader")
     if len(payload) != payload_length or xxh3(payload) != checksum:
         raise ValueError("damaged payload")
-    geometry = struct.unpack_from(f"<{words}Q", header, 56)
-    return Filter(kind, KEY_TYPES[key_type], flags, seed, key_count, geometry, payload)
+    extent = struct.unpack_from("<2Q", header, 56) if version == 2 else (0, xxh3(b""))
+    if extent != (len(sections), xxh3(sections)):
+        raise ValueError("damaged sections")
+    geometry = struct.unpack_from(f"<{words}Q", header, geometry_start)
+    return Filter(
+        kind, KEY_TYPES[key_type], flags, seed, key_count, geometry, payload, by_type(sections)
+    )
+
+
+def by_type(sections: bytes) -> dict[int, bytes]:
+    found, start = {}, 0
+    while start < len(sections) and field(sections, 8 * start, 64) != 0:
+        section_type, length = struct.unpack_from("<2Q", sections, start)
+        if section_type & REQUIRED:
+            raise ValueError("needs a newer reader")
+        found[section_type] = sections[start + 16 : start + 16 + length]
+        start += 16 + (length + 7) // 8 * 8
+    return found
 
 
 def pad(length: int) -> int:

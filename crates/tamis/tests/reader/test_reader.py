@@ -40,6 +40,7 @@ def test_the_answers_are_those_of_the_library(name):
     assert KINDS[loaded.kind] == record["kind"]
     for field in ["key_type", "seed", "key_count"]:
         assert getattr(loaded, field) == record[field]
+    assert loaded.note == record.get("note")
 
     def passing(numbers):
         return [number for number in numbers if spell(loaded.key_type, number) in loaded]
@@ -51,9 +52,9 @@ def test_the_answers_are_those_of_the_library(name):
     assert passing(range(*record["absent"])) == record["false_positives"]
 
 
-@pytest.mark.parametrize(("position", "part"), [(16, "header"), (-1, "payload")])
+@pytest.mark.parametrize(("position", "part"), [(16, "header"), (200, "payload"), (-1, "sections")])
 def test_the_checksums_catch_a_changed_bit(position, part):
-    file = bytearray((FILES / "bloom.tamis").read_bytes())
+    file = bytearray((FILES / "line-note.tamis").read_bytes())
     file[position] ^= 1
     with pytest.raises(ValueError, match=f"damaged {part}"):
         read(bytes(file))
