@@ -21,11 +21,16 @@ fn main() {
         return;
     };
 
-    cc::Build::new()
+    // The C++ compiler gets the CPU that rustc was given, if any.
+    let mut build = cc::Build::new();
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    if let Some(cpu) = flags.strip_prefix("-Ctarget-cpu=") {
+        build.flag(format!("-march={cpu}"));
+    }
+    build
         .cpp(true)
         .std("c++17")
         .opt_level(3)
-        .flag("-march=native")
         .define("NDEBUG", None)
         .include(include_dir)
         .file("src/boost.cpp")

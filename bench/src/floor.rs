@@ -16,7 +16,7 @@ const LINE_BYTES: usize = 64;
 
 /// How many reads ahead a line may be prefetched.
 const DISTANCES: [usize; 4] = [16, 32, 64, 128];
-const TUNING_PASSES: usize = 3;
+const TUNING_PASSES: usize = 8;
 
 type Line = [u8; LINE_BYTES];
 
@@ -107,6 +107,9 @@ impl Floor {
         for _ in 0..TUNING_PASSES {
             for choice in choices.clone().chain([None]) {
                 self.prefetch = choice;
+                // A hint also decides what the next pass finds in the caches.
+                self.pass()?;
+                self.pass()?;
                 let elapsed = self.pass()?;
                 if elapsed < best.0 {
                     best = (elapsed, choice);

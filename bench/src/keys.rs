@@ -1,53 +1,13 @@
 //! The members of a filter, and endless supplies of present and absent keys.
 
-use std::{fs, path::Path};
+use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
+use tamis_bench_contest::Keys;
 
-use crate::options::KeyKind;
+use crate::options::Workload;
 
 pub const SEED: u64 = 1;
-
-#[derive(Clone, Copy)]
-pub enum Keys<'a> {
-    Integers(&'a [u64]),
-    Words(&'a [&'a str]),
-}
-
-impl Keys<'_> {
-    pub fn kind(self) -> KeyKind {
-        match self {
-            Self::Integers(_) => KeyKind::Integers,
-            Self::Words(_) => KeyKind::Words,
-        }
-    }
-
-    pub fn count(self) -> usize {
-        match self {
-            Self::Integers(keys) => keys.len(),
-            Self::Words(keys) => keys.len(),
-        }
-    }
-
-    pub fn split_at(self, middle: usize) -> (Self, Self) {
-        match self {
-            Self::Integers(keys) => (
-                Self::Integers(&keys[..middle]),
-                Self::Integers(&keys[middle..]),
-            ),
-            Self::Words(keys) => (Self::Words(&keys[..middle]), Self::Words(&keys[middle..])),
-        }
-    }
-}
-
-pub trait Workload {
-    /// The distinct keys that go into the filter.
-    fn members(&self) -> Keys<'_>;
-
-    /// The next `count` queries, which are all members or all not.
-    fn queries(&mut self, present: bool, count: usize) -> Keys<'_>;
-}
 
 /// MurmurHash3's finaliser. It is a bijection, so different indices give different keys.
 pub fn key_at(index: usize) -> u64 {
@@ -57,98 +17,78 @@ pub fn key_at(index: usize) -> u64 {
     key ^ (key >> 33)
 }
 
-/// Random-looking `u64` keys. No absent key is ever asked twice.
-pub struct Integers {
-    members: Vec<u64>,
-    queries: Vec<u64>,
+/// Keys in the form of a column: integers, or strings that lie one after another.
+pub enum Column {
+    Integers(Vec<u64>),
+    Strings { text: String, lengths: Vec<u8> },
+}
+
+impl Column {
+    /// The keys with these numbers. Different numbers give different keys.
+    pub fn new(workload: Workload, numbers: impl Iterator<Item = usize>) -> Self {
+        if workload != Workload::Strings {
+            return Self::Integers(numbers.map(key_at).collect());
+        }
+        let mut text = Vec::new();
+        let lengths = numbers
+            .map(|number| push_string(number, &mut text))
+            .collect();
+        let text = String::from_utf8(text).expect("letters are ASCII");
+        Self::Strings { text, lengths }
+    }
+
+    pub fn with_keys<R>(&self, body: impl FnOnce(Keys) -> R) -> R {
+        match self {
+            Self::Integers(keys) => body(Keys::Integers(keys)),
+            Self::Strings { text, lengths } => {
+                let mut rest = text.as_str();
+                let strings = lengths.iter().map(|&length| {
+                    let string;
+                    (string, rest) = rest.split_at(length.into());
+                    string
+                });
+                body(Keys::Strings(&strings.collect::<Vec<_>>()))
+            }
+        }
+    }
+}
+
+/// From 8 to 24 letters, like words and host names, of a length that no branch predicts.
+/// The first eight spell the number.
+fn push_string(number: usize, text: &mut Vec<u8>) -> u8 {
+    let random = key_at(number);
+    let spelled = (0..8).map(|place| (number >> (5 * place)) as u8);
+    let filler = (0..(random >> 48) % 17).map(|place| (random >> (3 * place)) as u8);
+    let start = text.len();
+    text.extend(spelled.chain(filler).map(|bits| b'@' + bits % 32));
+    (text.len() - start) as u8
+}
+
+/// Draws the keys of queries. The members are the numbers below a count, and no absent key is
+/// drawn twice.
+pub struct Supply {
+    workload: Workload,
+    members: Range<usize>,
     next_absent: usize,
     rng: Rng,
 }
 
-impl Integers {
-    pub fn new(member_count: usize) -> Self {
+impl Supply {
+    pub fn new(workload: Workload, member_count: usize) -> Self {
         Self {
-            members: (0..member_count).map(key_at).collect(),
-            queries: Vec::new(),
+            workload,
+            members: 0..member_count,
             next_absent: member_count,
             rng: Rng::with_seed(SEED),
         }
     }
-}
 
-impl Workload for Integers {
-    fn members(&self) -> Keys<'_> {
-        Keys::Integers(&self.members)
-    }
-
-    fn queries(&mut self, present: bool, count: usize) -> Keys<'_> {
-        self.queries.clear();
+    pub fn draw(&mut self, present: bool, count: usize) -> Column {
         if present {
-            let indices = (0..count).map(|_| self.rng.usize(..self.members.len()));
-            self.queries.extend(indices.map(key_at));
-        } else {
-            let indices = self.next_absent..self.next_absent + count;
-            self.next_absent = indices.end;
-            self.queries.extend(indices.map(key_at));
+            let numbers = (0..count).map(|_| self.rng.usize(self.members.clone()));
+            return Column::new(self.workload, numbers);
         }
-        Keys::Integers(&self.queries)
-    }
-}
-
-/// The distinct words of a list, one a line, in a random order. Queries then walk through the text
-/// as through a column, and only the filter misses the cache.
-pub fn read_shuffled_words(path: &Path) -> Result<String> {
-    /// With fewer, the absent half is too small a sample to check a rate.
-    const MIN_WORDS: usize = 50_000;
-
-    let path_name = path.display();
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {path_name}"))?;
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
-    let mut words: Vec<&str> = lines.filter(|word| !word.is_empty()).collect();
-    words.sort_unstable();
-    words.dedup();
-    let count = words.len();
-    ensure!(
-        count >= MIN_WORDS,
-        "{path_name} has {count} distinct lines; {MIN_WORDS} are needed"
-    );
-    Rng::with_seed(SEED).shuffle(&mut words);
-    Ok(words.join("\n"))
-}
-
-/// The first words of a list are the members, and the rest are absent. Queries cycle through each.
-pub struct Words<'a> {
-    members: &'a [&'a str],
-    others: &'a [&'a str],
-    queries: Vec<&'a str>,
-    asked: usize,
-}
-
-impl<'a> Words<'a> {
-    pub fn new(words: &'a [&'a str], member_count: usize) -> Self {
-        let (members, others) = words.split_at(member_count);
-        Self {
-            members,
-            others,
-            queries: Vec::new(),
-            asked: 0,
-        }
-    }
-}
-
-impl Workload for Words<'_> {
-    fn members(&self) -> Keys<'_> {
-        Keys::Words(self.members)
-    }
-
-    fn queries(&mut self, present: bool, count: usize) -> Keys<'_> {
-        let pool = if present { self.members } else { self.others };
-        let from_last_stop = pool[self.asked % pool.len()..]
-            .iter()
-            .chain(pool.iter().cycle());
-        self.queries.clear();
-        self.queries.extend(from_last_stop.take(count));
-        self.asked += count;
-        Keys::Words(&self.queries)
+        self.next_absent += count;
+        Column::new(self.workload, self.next_absent - count..self.next_absent)
     }
 }

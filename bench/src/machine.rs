@@ -24,16 +24,13 @@ pub fn describe() -> Result<String> {
             cpu("model"),
             thread::available_parallelism()?,
         ),
-        format!("SIMD levels: {}", crate::ours::simd_levels().join(", ")),
         format!(
             "Transparent huge pages: {}",
             huge_pages.split(['[', ']']).nth(1).unwrap_or("none")
         ),
         format!("Compiler: {}", String::from_utf8_lossy(&rustc).trim()),
     ];
-    // Each of these changes what is measured, so a result must show it.
-    for name in ["RUSTFLAGS", "TAMIS_SIMD", "GLIBC_TUNABLES"] {
-        lines.extend(env::var(name).map(|value| format!("`{name}={value}`")));
-    }
+    // It says whether the peers had huge pages.
+    lines.extend(env::var("GLIBC_TUNABLES").map(|value| format!("`GLIBC_TUNABLES={value}`")));
     Ok(lines.iter().map(|line| format!("- {line}\n")).collect())
 }

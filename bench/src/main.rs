@@ -1,39 +1,38 @@
-//! Times tamis against other filter libraries and against the memory floor.
+//! Times tamis against its last release, other filter libraries and the memory floor.
 //! `README.md` describes the method.
 
-#[path = "../peers/src/abi.rs"]
-mod abi;
-mod cargo;
-mod contender;
+mod compile;
 mod floor;
 mod jobs;
 mod keys;
 mod machine;
 mod memory;
+mod meter;
+mod operation;
 mod options;
-mod ours;
-mod peers;
 mod race;
 mod report;
 mod results;
+mod roster;
 
-use std::{fs, path::Path};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 
-use contender::Contender;
-use keys::{Integers, Words};
-use options::{KeyKind, Mode, Options};
+use meter::Meter;
+use options::{Mode, Options, Workload};
 use race::Race;
-use results::{Operation, Timing};
+use results::Timing;
 
-/// The false positive rate that every contender is asked for.
+/// The false positive rate that contenders are usually asked for.
 const FPR: f64 = 1.0 / 256.0;
 
-/// The most that a contender may be measured to have. The slack over [`FPR`] is for sampling error
-/// and for peers that cannot be set to that rate exactly.
-const MAX_MEASURED_FPR: f64 = 1.5 * FPR;
+/// How far above the rate asked for a measured one may be: for peers that cannot be set to it exactly.
+const MAX_RATE_EXCESS: f64 = 1.5;
 
 /// The sizes at which the targets are set: a filter in the L2 cache, and one in main memory.
 const IN_CACHE: usize = 100_000;
@@ -42,86 +41,107 @@ const IN_MEMORY: usize = 100_000_000;
 /// From this size up, tamis maps its memory directly and asks for huge pages.
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
-const SYSTEM_WORD_LIST: &str = "/usr/share/dict/words";
-
 fn main() -> Result<()> {
-    let options = Options::parse();
-    let out = &options.out;
-    let runs = |mode| options.mode == mode || options.mode == Mode::All;
+    let mut options = Options::parse();
+    let out = match &options.out {
+        Some(dir) => dir.clone(),
+        None => compile::bench_dir()?.join("target/results"),
+    };
+    if options.mode == Mode::Report {
+        print!("{}", report::of_saved_results(&out)?);
+        return Ok(());
+    }
+    let profiles = out.join("callgrind");
+    fs::create_dir_all(&profiles).with_context(|| format!("cannot create {}", out.display()))?;
+    if !options.restarted && !options.compile_only {
+        return restart(&options, &profiles);
+    }
+    let meter = match options.mode {
+        Mode::Instructions => Meter::Callgrind {
+            dir: profiles,
+            passes: 0.into(),
+        },
+        _ => Meter::Clock,
+    };
 
-    if options.mode != Mode::Report {
-        fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
-        fs::write(out.join(results::MACHINE_FILE), machine::describe()?)?;
-    }
     // The whole jobs go first, so that a missing program stops the run before the long part.
-    if runs(Mode::Cli) {
-        results::save(&out.join(results::JOBS_FILE), &jobs::run(&options)?)?;
+    let modes = match options.mode {
+        Mode::All => vec![Mode::Cli, Mode::Filters, Mode::Scaling],
+        mode => vec![mode],
+    };
+    let mut sections = Vec::new();
+    for mode in modes {
+        options.mode = mode;
+        if options.compile_only && mode == Mode::Cli {
+            compile::cli(&options)?;
+        } else if options.compile_only {
+            roster::load(&options)?;
+        } else if mode == Mode::Cli {
+            let timings = jobs::run(&options)?;
+            results::save(&out.join(mode.file_name()), &timings)?;
+            sections.extend(report::of_jobs(&timings));
+        } else {
+            sections.extend(report::of_races(mode, &races(&options, &meter, &out)?));
+        }
     }
-    if runs(Mode::Filters) {
-        results::save(&out.join(results::FILTERS_FILE), &filters(&options)?)?;
+    if !options.compile_only {
+        if !meter.counts_instructions() {
+            fs::write(out.join(results::MACHINE_FILE), machine::describe()?)?;
+        }
+        report::draw_plots(&out)?;
+        print!("{}", sections.join("\n"));
     }
-    if runs(Mode::Scaling) {
-        results::save(&out.join(results::SCALING_FILE), &scaling(&options)?)?;
-    }
-    print!("{}", report::render(out, options.mode)?);
     Ok(())
 }
 
-/// Every contender and operation, on integers and on words.
-fn filters(options: &Options) -> Result<Vec<Timing>> {
-    let mut contenders = ours::contenders(&options.simd_levels()?);
-    if options.wants_peers() {
-        contenders.extend(peers::contenders(options.sux)?);
+/// Starts the harness anew, with what must be there from the start of a process: `malloc`'s
+/// setting for huge pages, or Valgrind.
+fn restart(options: &Options, profiles: &Path) -> Result<()> {
+    let mut words = match options.mode {
+        Mode::Instructions => Meter::callgrind_command(profiles),
+        _ => Vec::new(),
+    };
+    words.push(env::current_exe()?.into());
+    words.extend(env::args_os().skip(1));
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).arg("--restarted");
+    if !options.small_pages {
+        command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
     }
-    let contenders = select(contenders, &options.only)?;
-    let race = Race::new(&contenders, &options.operations, options);
-    let sizes = options.sizes_or(&[IN_CACHE, IN_MEMORY]);
-
-    let mut timings = Vec::new();
-    if options.keys.contains(&KeyKind::Words) {
-        let path = options.words.as_deref();
-        let path = path.unwrap_or(Path::new(SYSTEM_WORD_LIST));
-        if options.words.is_some() || path.exists() {
-            let text = keys::read_shuffled_words(path)?;
-            let words: Vec<&str> = text.lines().collect();
-            // Half of the list is kept back for absent queries.
-            let mut sizes: Vec<_> = sizes.iter().map(|&n| n.min(words.len() / 2)).collect();
-            sizes.dedup();
-            for size in sizes {
-                timings.extend(race.run(&mut Words::new(&words, size))?);
-            }
-        } else {
-            eprintln!("There is no {SYSTEM_WORD_LIST}: pass --words FILE to time strings.");
-        }
-    }
-    if options.keys.contains(&KeyKind::Integers) {
-        for &size in sizes {
-            timings.extend(race.run(&mut Integers::new(size))?);
-        }
-    }
-    Ok(timings)
+    Err(command.exec()).with_context(|| format!("cannot start {}", words[0].display()))
 }
 
-/// Our filters and their floors, from a thousand keys up.
-fn scaling(options: &Options) -> Result<Vec<Timing>> {
-    const SIZES: [usize; 6] = [1_000, 10_000, IN_CACHE, 1_000_000, 10_000_000, IN_MEMORY];
-    const OPERATIONS: [Operation; 3] = [Operation::Build, Operation::Batch, Operation::Single];
+/// Runs the races of one mode, and adds each to the saved results as it ends.
+fn races(options: &Options, meter: &Meter, out: &Path) -> Result<Vec<Timing>> {
+    const SCALING: [usize; 6] = [1_000, 10_000, IN_CACHE, 1_000_000, 10_000_000, IN_MEMORY];
 
-    let mut contenders = ours::contenders(&options.simd_levels()?[..1]);
-    contenders.retain(|contender| contender.label().is_among(&options.only));
-    let race = Race::new(&contenders, &OPERATIONS, options);
-    let mut timings = Vec::new();
-    for &size in options.sizes_or(&SIZES) {
-        timings.extend(race.run(&mut Integers::new(size))?);
+    let mut members = roster::load(options)?;
+    let (sizes, workloads) = match options.mode {
+        Mode::Scaling => {
+            members.retain(|member| member.is_at_main_level);
+            (options.sizes_or(&SCALING), &[Workload::Integers][..])
+        }
+        Mode::Instructions => (options.sizes_or(&[IN_CACHE]), &*options.workloads),
+        _ => (
+            options.sizes_or(&[IN_CACHE, IN_MEMORY]),
+            &*options.workloads,
+        ),
+    };
+    let mut all = Vec::new();
+    for &key_count in sizes {
+        for &workload in workloads {
+            let race = Race {
+                options,
+                meter,
+                workload,
+                key_count,
+            };
+            race.run(&members, |timings| {
+                results::add(&out.join(options.mode.file_name()), &timings)?;
+                all.extend(timings);
+                Ok(())
+            })?;
+        }
     }
-    Ok(timings)
-}
-
-fn select(mut all: Vec<Box<dyn Contender>>, only: &[String]) -> Result<Vec<Box<dyn Contender>>> {
-    for name in only {
-        let known = all.iter().any(|contender| contender.label().is(name));
-        ensure!(known, "--only: no contender or family is called {name}");
-    }
-    all.retain(|contender| contender.label().is_among(only));
     Ok(all)
 }

@@ -2,62 +2,69 @@
 
 use std::{fmt, num::NonZeroUsize, path::PathBuf};
 
-use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-use crate::contender::OUR_PREFIX;
-use crate::results::Operation;
+use crate::operation::Operation;
+use crate::results::Flags;
 
-/// Times tamis against other filter libraries and against the memory floor.
+/// Times tamis against its last release, other filter libraries and the memory floor.
 ///
 /// Counts take the suffixes k and M, and lists are separated by commas.
 #[derive(Parser)]
 #[command(after_help = "To time one filter in a second or two:\n  \
-    tamis-bench filters --only tamis-line --sizes 100k --keys integers --levels best")]
+    tamis-bench filters --only line --sizes 100k --workloads integers --operations batch,single")]
 pub struct Options {
     #[arg(value_enum, default_value_t = Mode::All)]
     pub mode: Mode,
 
-    /// Keys in a filter [default: 100k,100M; for scaling, 1k to 100M]
+    /// Keys in a filter [default: 100k,100M; for scaling, 1k to 100M; for instructions, 100k]
     #[arg(long, value_delimiter = ',', value_parser = parse_count)]
     sizes: Vec<usize>,
 
-    /// Contenders (tamis-line, xorf) or families (bloom, prefix, growing, fuse, threshold, line)
+    /// Families, each named after our filter: bloom, line and so on [default: all]
     #[arg(long, value_delimiter = ',')]
     pub only: Vec<String>,
 
-    /// What to time [default: everything]
-    #[arg(long, value_enum, value_delimiter = ',', hide_default_value = true)]
-    #[arg(default_values_t = Operation::value_variants().to_vec())]
-    pub operations: Vec<Operation>,
+    /// Whom to race: released, peers, floor, the name of a peer, or nobody
+    #[arg(long, value_delimiter = ',', default_value = "released,peers,floor")]
+    against: Vec<String>,
 
-    /// Kinds of key
-    #[arg(
-        long,
-        value_enum,
-        value_delimiter = ',',
-        default_value = "integers,words"
-    )]
-    pub keys: Vec<KeyKind>,
+    /// What to time [default: all, less what is slow and tells little]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    operations: Vec<Operation>,
 
-    /// SIMD levels of tamis, or `best`; targets are judged at the first [default: all this CPU has]
+    /// Leave out half of the operations
+    #[arg(long, value_enum)]
+    skip: Option<Half>,
+
+    /// Kinds of key, and rates
+    #[arg(long, value_enum, value_delimiter = ',')]
+    #[arg(default_value = "integers,low-rate,strings")]
+    pub workloads: Vec<Workload>,
+
+    /// SIMD levels of tamis, or `best` [default: all that this CPU has]
     #[arg(long, value_delimiter = ',')]
-    levels: Vec<String>,
+    pub levels: Vec<String>,
 
-    /// A UTF-8 list with one word a line [default: /usr/share/dict/words]
-    #[arg(long, value_name = "FILE")]
-    pub words: Option<PathBuf>,
+    /// Compiler flags of the like-for-like operations
+    #[arg(long, value_enum, value_delimiter = ',')]
+    #[arg(default_value = "default,native")]
+    pub flags: Vec<Flags>,
 
-    /// Include sux, which takes minutes to compile
+    /// More peers, which take minutes to compile
+    #[arg(long, value_delimiter = ',', value_parser = ["parquet", "sux"])]
+    pub with: Vec<String>,
+
+    /// Leave the peers the pages that `malloc` gives by default, instead of huge ones
     #[arg(long)]
-    pub sux: bool,
+    pub small_pages: bool,
 
-    /// Timed passes of each query, over a million fresh keys each [default: 40 up to 100k keys, then 10]
+    /// Timed passes of each query [default: 100 at 100k keys, 50 at 100M]
     #[arg(long)]
     pub query_passes: Option<NonZeroUsize>,
 
-    /// Timed passes of each build [default: from 100 at 100k keys down to 2 at 100M]
+    /// Timed passes of each build [default: from 50 at 100k keys down to 1 at 100M]
     #[arg(long)]
     pub build_passes: Option<NonZeroUsize>,
 
@@ -69,38 +76,76 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     pub tamis: Option<PathBuf>,
 
-    /// Where results and plots are saved
+    /// Compile what this run needs, and stop
+    #[arg(long, conflicts_with = "no_compile")]
+    pub compile_only: bool,
+
+    /// Use what was last compiled
+    #[arg(long)]
+    pub no_compile: bool,
+
+    /// Where results and plots are saved [default: target/results]
     #[arg(long, value_name = "DIR")]
-    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/target/results"))]
-    pub out: PathBuf,
+    pub out: Option<PathBuf>,
+
+    #[arg(long, hide = true)]
+    pub restarted: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Mode {
     /// Filters, scaling and cli
     All,
-    /// Our filters against the peers and the floors
+    /// Our filters against the last release, the peers and the floors
     Filters,
+    /// As filters, but counts instructions under Valgrind, which is free of noise
+    Instructions,
     /// Time and peak memory a key, from 1k to 100M keys
     Scaling,
     /// Whole jobs of the command line, against DCSO bloom and awk
     Cli,
-    /// Redraw tables and plots from saved results
+    /// Tables and plots of all saved results
     Report,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum KeyKind {
-    Integers,
-    Words,
+impl Mode {
+    pub fn file_name(self) -> String {
+        format!("{}.csv", name_of(&self))
+    }
 }
 
-impl fmt::Display for KeyKind {
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Half {
+    Builds,
+    Queries,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Workload {
+    /// Integers at a rate of 1/256
+    Integers,
+    /// Integers at a rate of 1e-6
+    LowRate,
+    /// Strings of 8 to 24 letters at a rate of 1/256
+    Strings,
+}
+
+impl Workload {
+    pub fn fpr(self) -> f64 {
+        match self {
+            Self::LowRate => 1e-6,
+            Self::Integers | Self::Strings => crate::FPR,
+        }
+    }
+}
+
+impl fmt::Display for Workload {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Integers => "integers",
-            Self::Words => "words",
+            Self::LowRate => "integers at 1e-6",
+            Self::Strings => "strings",
         })
     }
 }
@@ -114,31 +159,42 @@ impl Options {
         }
     }
 
-    /// False when only our filters are named, so that the peers need not even be compiled.
-    pub fn wants_peers(&self) -> bool {
-        self.only.is_empty() || self.only.iter().any(|name| !name.starts_with(OUR_PREFIX))
+    pub fn wants(&self, opponent: &str) -> bool {
+        self.against.iter().any(|name| name == opponent)
     }
 
-    /// The levels to time. There is at least one.
-    pub fn simd_levels(&self) -> Result<Vec<&'static str>> {
-        let available = crate::ours::simd_levels();
-        if self.levels.is_empty() {
-            return Ok(available);
-        }
-        let mut levels = Vec::new();
-        for name in &self.levels {
-            let level = available
-                .iter()
-                .find(|&level| level == name || name == "best");
-            ensure!(
-                level.is_some(),
-                "--levels: this CPU has {}",
-                available.join(", ")
-            );
-            levels.extend(level);
-        }
-        Ok(levels)
+    pub fn named_peers(&self) -> impl Iterator<Item = &String> {
+        let groups = ["released", "peers", "floor", "nobody"];
+        let names = self.against.iter();
+        names.filter(move |name| !groups.contains(&name.as_str()))
     }
+
+    pub fn names_operations(&self) -> bool {
+        !self.operations.is_empty()
+    }
+
+    pub fn operations(&self) -> Vec<Operation> {
+        let mut operations = match self.mode {
+            _ if self.names_operations() => self.operations.clone(),
+            Mode::Scaling => vec![Operation::Build, Operation::Batch, Operation::Single],
+            _ => Operation::value_variants().to_vec(),
+        };
+        let half = |o: &Operation| {
+            if o.is_build() {
+                Half::Builds
+            } else {
+                Half::Queries
+            }
+        };
+        operations.retain(|operation| Some(half(operation)) != self.skip);
+        operations
+    }
+}
+
+/// As on the command line.
+pub fn name_of(value: &impl ValueEnum) -> String {
+    let value = value.to_possible_value().expect("no value is hidden");
+    value.get_name().to_owned()
 }
 
 fn parse_count(text: &str) -> Result<usize, String> {

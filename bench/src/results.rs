@@ -6,72 +6,66 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::abi::Call;
-use crate::contender::OUR_PREFIX;
-use crate::options::KeyKind;
+use crate::operation::Operation;
+use crate::options::Workload;
 
 pub const MACHINE_FILE: &str = "machine.md";
-pub const FILTERS_FILE: &str = "filters.csv";
-pub const SCALING_FILE: &str = "scaling.csv";
-pub const JOBS_FILE: &str = "jobs.csv";
 
-/// The name of each family's floor.
-pub const FLOOR: &str = "floor";
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Operation {
-    /// Allocate and fill, with one call
-    Build,
-    /// Allocate and fill, with a call for each key
-    BuildSingle,
-    /// Allocate and fill, on two threads
-    BuildTwoThreads,
-    /// Ask for absent keys, with one call
-    Batch,
-    /// Ask for present keys, with one call
-    BatchPresent,
-    /// Ask for absent keys, with a call for each
-    Single,
-    /// Ask for present keys, with a call for each
-    SinglePresent,
-    /// Ask for absent keys from two threads, in batches if there is such a call
-    QueryTwoThreads,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Ours,
+    Released,
+    Peer,
+    Floor,
 }
 
-impl Operation {
-    pub fn is_build(self) -> bool {
-        matches!(
-            self,
-            Self::Build | Self::BuildSingle | Self::BuildTwoThreads
-        )
-    }
-
-    pub fn asks_for_members(self) -> bool {
-        matches!(self, Self::BatchPresent | Self::SinglePresent)
-    }
-
-    pub fn call(self) -> Call {
+impl Side {
+    /// Its flags outside the like-for-like operations: the harsher race for us.
+    pub fn usual_flags(self) -> Flags {
         match self {
-            Self::Build | Self::Batch | Self::BatchPresent => Call::Batch,
-            Self::BuildSingle | Self::Single | Self::SinglePresent => Call::Single,
-            Self::BuildTwoThreads | Self::QueryTwoThreads => Call::TwoThreads,
+            Self::Peer => Flags::Native,
+            Self::Ours | Self::Released | Self::Floor => Flags::Default,
         }
     }
 }
 
-/// One operation of one contender at one size. Times are nanoseconds a key.
-#[derive(Serialize, Deserialize)]
-pub struct Timing {
-    pub keys: KeyKind,
-    pub key_count: usize,
-    pub family: String,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Flags {
+    /// Cargo's release profile
+    Default,
+    /// For this CPU, with link-time optimisation and one codegen unit
+    Native,
+}
+
+/// Tells contenders apart; the fields are those of [`Timing`].
+#[derive(Clone)]
+pub struct Label {
+    pub side: Side,
     pub name: String,
-    pub variant: String,
+    pub family: String,
+    pub level: String,
+    pub flags: Flags,
+}
+
+/// One operation of one contender at one size.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Timing {
+    pub workload: Workload,
+    pub key_count: usize,
+    /// Which of our filters it is, or is shown beside.
+    pub family: String,
+    pub side: Side,
+    pub name: String,
+    /// The SIMD level of tamis, or a floor's prefetching. Empty for a peer.
+    pub level: String,
+    pub flags: Flags,
     pub operation: Operation,
     pub passes: usize,
-    pub best_ns: f64,
-    pub median_ns: f64,
+    /// Nanoseconds a key, or instructions a key.
+    pub best: f64,
+    pub median: f64,
     pub bits_per_key: f64,
     /// Measured over all the absent keys that the contender was asked for. A floor has none.
     pub fpr: Option<f64>,
@@ -81,11 +75,13 @@ pub struct Timing {
 
 impl Timing {
     pub fn is_ours(&self) -> bool {
-        self.name.starts_with(OUR_PREFIX)
+        self.side == Side::Ours
     }
 
-    pub fn is_on_integers(&self, key_count: usize) -> bool {
-        self.keys == KeyKind::Integers && self.key_count == key_count
+    /// Timings that agree in this may be compared, so they must come from one run.
+    fn contest(&self) -> (Workload, usize, &str, bool) {
+        let is_build = self.operation.is_build();
+        (self.workload, self.key_count, &self.family, is_build)
     }
 }
 
@@ -108,7 +104,19 @@ pub fn save(path: &Path, rows: &[impl Serialize]) -> Result<()> {
     Ok(writer.flush()?)
 }
 
+/// Adds `timings` to those saved, in place of any of the same contests.
+pub fn add(path: &Path, timings: &[Timing]) -> Result<()> {
+    let mut saved: Vec<Timing> = load(path)?;
+    saved.retain(|old| timings.iter().all(|new| new.contest() != old.contest()));
+    saved.extend_from_slice(timings);
+    save(path, &saved)
+}
+
+/// Empty if there is no such file.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    if !path.exists() {
+        return Ok(Vec::new());
+    }
     let rows = csv::Reader::from_path(path).and_then(|reader| reader.into_deserialize().collect());
     rows.with_context(|| format!("cannot read {}", path.display()))
 }

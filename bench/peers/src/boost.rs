@@ -2,16 +2,42 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 
-use crate::abi::Call;
+use tamis_bench_contest::Call;
+
 use crate::{Peer, split_block_bytes};
 
+/// As in `boost.cpp`.
+#[repr(C)]
+enum Way {
+    Single,
+    Chain,
+    Bulk,
+}
+
+impl From<Call> for Way {
+    fn from(call: Call) -> Self {
+        match call {
+            Call::Single => Self::Single,
+            Call::Chain => Self::Chain,
+            _ => Self::Bulk,
+        }
+    }
+}
+
 unsafe extern "C" {
-    fn boost_build(bulk: bool, keys: *const u64, count: usize, bytes: usize) -> *mut c_void;
+    fn boost_build(
+        way: Way,
+        hashed: bool,
+        keys: *const u64,
+        count: usize,
+        bytes: usize,
+    ) -> *mut c_void;
     fn boost_query(
         filter: *const c_void,
-        bulk: bool,
+        way: Way,
+        hashed: bool,
         keys: *const u64,
         answers: *mut bool,
         count: usize,
@@ -27,30 +53,23 @@ pub struct Boost(*mut c_void);
 unsafe impl Sync for Boost {}
 
 impl Peer for Boost {
-    const NAME: &CStr = c"boost";
-    const FAMILY: &CStr = c"bloom";
+    const NAME: &str = "boost";
+    const FAMILY: &str = "bloom";
     const BUILDS: &[Call] = &[Call::Single, Call::Batch];
-    const QUERIES: &[Call] = &[Call::Single, Call::Batch];
+    const QUERIES: &[Call] = &[Call::Single, Call::Chain, Call::Batch];
 
-    fn build(call: Call, keys: &[u64]) -> Self {
+    fn build<const HASHED: bool>(call: Call, keys: &[u64], _: f64) -> Self {
         let bytes = split_block_bytes(keys.len());
         // SAFETY: the driver reads `keys.len()` keys and keeps no pointer to them.
-        Self(unsafe { boost_build(call == Call::Batch, keys.as_ptr(), keys.len(), bytes) })
+        Self(unsafe { boost_build(call.into(), HASHED, keys.as_ptr(), keys.len(), bytes) })
     }
 
-    fn query(&self, call: Call, keys: &[u64], answers: &mut [bool]) {
-        assert_eq!(keys.len(), answers.len());
-        let bulk = call == Call::Batch;
-        // SAFETY: the filter lives until `drop`, and both slices hold `keys.len()` items.
-        unsafe {
-            boost_query(
-                self.0,
-                bulk,
-                keys.as_ptr(),
-                answers.as_mut_ptr(),
-                keys.len(),
-            )
-        }
+    fn query<const HASHED: bool>(&self, call: Call, keys: &[u64], answers: &mut [bool]) {
+        let count = keys.len();
+        assert_eq!(count, answers.len());
+        let (keys, answers) = (keys.as_ptr(), answers.as_mut_ptr());
+        // SAFETY: the filter lives until `drop`, and both slices hold `count` items.
+        unsafe { boost_query(self.0, call.into(), HASHED, keys, answers, count) }
     }
 
     fn size_in_bytes(&self) -> usize {

@@ -1,35 +1,33 @@
 //! The split-block Bloom filter of the `parquet` crate.
 
-use std::ffi::CStr;
-
 use parquet::bloom_filter::Sbbf;
+use tamis_bench_contest::Call;
 
-use crate::abi::Call;
-use crate::{Peer, hash, insert_each, split_block_bytes};
+use crate::{Peer, split_block_bytes};
 
 /// Hashes handed over at a time: enough to hide the allocation that each call makes, and few
 /// enough to stay in the L1 cache.
 const CHUNK_KEYS: usize = 2048;
 
 impl Peer for Sbbf {
-    const NAME: &CStr = c"parquet";
-    const FAMILY: &CStr = c"bloom";
+    const NAME: &str = "parquet";
+    const FAMILY: &str = "bloom";
     const BUILDS: &[Call] = &[Call::Single];
     // Its single query insists on XXH64; only the batch call takes a faster hash.
     const QUERIES: &[Call] = &[Call::Batch];
 
-    fn build(_: Call, keys: &[u64]) -> Self {
+    fn build<const HASHED: bool>(_: Call, keys: &[u64], _: f64) -> Self {
         // The other constructors round the size up to a power of two, and stop at 128 MiB.
         let mut filter = Self::new(&vec![0; split_block_bytes(keys.len())]);
-        insert_each(keys, |hash| filter.insert_hash(hash));
+        Self::insert_each::<HASHED, _>(keys, |hash| filter.insert_hash(hash));
         filter
     }
 
-    fn query(&self, _: Call, keys: &[u64], answers: &mut [bool]) {
+    fn contains_batch<const HASHED: bool>(&self, keys: &[u64], answers: &mut [bool]) {
         let mut hashes = Vec::with_capacity(CHUNK_KEYS);
         for (keys, answers) in keys.chunks(CHUNK_KEYS).zip(answers.chunks_mut(CHUNK_KEYS)) {
             hashes.clear();
-            hashes.extend(keys.iter().map(|&key| hash(key)));
+            hashes.extend(keys.iter().map(|&key| Self::hash::<HASHED>(key)));
             let found = self.check_hashes(&hashes);
             // Whole words unpack with a few vector instructions, so the peer pays next to nothing.
             let words = found.bit_chunks();

@@ -1,15 +1,15 @@
 //! The fuse filter of `sux`, in its fastest form for queries: unsharded, with 64-bit signatures.
 
-use std::{borrow::Borrow, ffi::CStr, sync::Once};
+use std::{borrow::Borrow, sync::Once};
 
 use dsi_progress_logger::no_logs;
 use ref_cast::RefCast;
 use sux::dict::VFilter;
 use sux::func::{VBuilder, shard_edge::Fuse3NoShards};
 use sux::utils::ToSig;
+use tamis_bench_contest::Call;
 
-use crate::abi::Call;
-use crate::{Peer, answer_each, hash};
+use crate::{Peer, multiply_and_fold};
 
 pub struct Fuse(VFilter<Key, Box<[u8]>, [u64; 1], Fuse3NoShards>);
 
@@ -28,17 +28,17 @@ impl Borrow<Key> for u64 {
 impl ToSig<[u64; 1]> for Key {
     #[inline]
     fn to_sig(key: impl Borrow<Self>, seed: u64) -> [u64; 1] {
-        [hash(key.borrow().0 ^ seed)]
+        [multiply_and_fold(key.borrow().0 ^ seed)]
     }
 }
 
 impl Peer for Fuse {
-    const NAME: &CStr = c"sux";
-    const FAMILY: &CStr = c"fuse";
+    const NAME: &str = "sux";
+    const FAMILY: &str = "fuse";
     const BUILDS: &[Call] = &[Call::Batch];
-    const QUERIES: &[Call] = &[Call::Single];
+    const HASHES_ITSELF: bool = true;
 
-    fn build(_: Call, keys: &[u64]) -> Self {
+    fn build<const HASHED: bool>(_: Call, keys: &[u64], _: f64) -> Self {
         // Parts of its build use this library's global pool, whatever `max_num_threads` says.
         static ONE_THREAD: Once = Once::new();
         ONE_THREAD.call_once(|| {
@@ -52,8 +52,9 @@ impl Peer for Fuse {
         Self(filter.expect("sux builds from distinct keys"))
     }
 
-    fn query(&self, _: Call, keys: &[u64], answers: &mut [bool]) {
-        answer_each(keys, answers, |key| self.0.contains(Key(key)));
+    #[inline]
+    fn contains(&self, key: u64) -> bool {
+        self.0.contains(Key(key))
     }
 
     fn size_in_bytes(&self) -> usize {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::options::Options;
 use crate::results::JobTiming;
-use crate::{FPR, MAX_MEASURED_FPR, cargo};
+use crate::{FPR, MAX_RATE_EXCESS, compile};
 use input::Input;
 
 const PASSES: usize = 3;
@@ -33,7 +33,7 @@ pub fn run(options: &Options) -> Result<Vec<JobTiming>> {
         Some(path) => path
             .canonicalize()
             .with_context(|| format!("cannot find {}", path.display()))?,
-        None => cargo::build_cli()?,
+        None => compile::cli(options)?,
     };
     let scratch = tempfile::tempdir()?;
     let dir = scratch.path();
@@ -106,7 +106,9 @@ impl Entry<'_> {
         command
             .arg(self.executable)
             .args(&self.arguments)
-            .current_dir(dir);
+            .current_dir(dir)
+            // Programs are timed as users run them.
+            .env_remove("GLIBC_TUNABLES");
         command
             .stdin(File::open(&self.input.path)?)
             .stdout(File::create(&output_path)?);
@@ -140,7 +142,7 @@ impl Entry<'_> {
     fn check(&self, output: &Path, line_count: usize) -> Result<()> {
         let lines = line_count as f64;
         let (max_missing, max_extra) = match self.job {
-            "check" => (0.0, MAX_MEASURED_FPR * lines / 2.0 + 10.0),
+            "check" => (0.0, MAX_RATE_EXCESS * FPR * lines / 2.0 + 10.0),
             "dedup" => (MAX_DROPPED_SHARE * lines, 0.0),
             _ => return Ok(()),
         };

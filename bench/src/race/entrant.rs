@@ -2,34 +2,43 @@
 
 use std::collections::BTreeMap;
 use std::thread;
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use tamis_bench_contest::{Built, Call, Keys};
 
-use super::{QUERIES_A_PASS, summarize};
-use crate::abi::Call;
-use crate::contender::{Built, Contender};
-use crate::keys::{Keys, Workload};
-use crate::results::{Operation, Timing};
-use crate::{MAX_MEASURED_FPR, memory::Gauge};
+use super::{LONG_PASS, Race};
+use crate::MAX_RATE_EXCESS;
+use crate::keys::{Column, Supply};
+use crate::memory::Gauge;
+use crate::operation::Operation;
+use crate::options::name_of;
+use crate::results::Timing;
+use crate::roster::Member;
 
-/// Members that are asked back after each build.
-const MEMBERS_CHECKED: usize = 100_000;
+/// Keys that each check asks for.
+const SAMPLE_KEYS: usize = 20_000;
 
 pub struct Entrant<'a> {
-    pub contender: &'a dyn Contender,
-    pub filter: Option<Box<dyn Built>>,
-    passes: BTreeMap<Operation, Vec<Duration>>,
+    race: &'a Race<'a>,
+    pub member: &'a Member,
+    pub operations: Vec<Operation>,
+    filter: Option<Box<dyn Built>>,
+    pub size_in_bytes: usize,
+    /// Costs a key.
+    passes: BTreeMap<Operation, Vec<f64>>,
     peak_bytes: BTreeMap<Operation, usize>,
     absent_queries: usize,
     false_positives: usize,
 }
 
 impl<'a> Entrant<'a> {
-    pub fn new(contender: &'a dyn Contender) -> Self {
+    pub fn new(race: &'a Race, member: &'a Member) -> Self {
         Self {
-            contender,
+            race,
+            member,
+            operations: race.operations_of(member),
             filter: None,
+            size_in_bytes: 0,
             passes: BTreeMap::new(),
             peak_bytes: BTreeMap::new(),
             absent_queries: 0,
@@ -38,134 +47,238 @@ impl<'a> Entrant<'a> {
     }
 
     pub fn title(&self) -> String {
-        let label = self.contender.label();
-        format!("{} {}", label.name, label.variant)
+        let label = &self.member.label;
+        let flags = name_of(&label.flags);
+        let mut parts = vec![label.name.as_str(), &label.level, &flags];
+        parts.retain(|part| !part.is_empty());
+        parts.join("-")
     }
 
-    pub fn filter(&self) -> &dyn Built {
-        self.filter
-            .as_deref()
-            .expect("filters are built before they are asked")
+    fn profile_name(&self, operation: Operation) -> String {
+        let (title, race) = (self.title(), self.race.file_name());
+        format!("{title}-{}-{race}", name_of(&operation))
     }
 
-    pub fn time_build(&mut self, operation: Operation, workload: &mut dyn Workload) -> Result<()> {
-        self.filter = None;
-        let is_ours = self.contender.label().is_ours();
-        // Only once, as starting a gauge also makes the build fault its pages in afresh.
-        let passes = self.passes.entry(operation).or_default();
-        let gauge = passes.is_empty().then(Gauge::start).flatten();
-        let start = Instant::now();
-        let filter = self.contender.build(operation.call(), workload.members());
-        let elapsed = start.elapsed();
-        if let Some(bytes) = gauge.and_then(|gauge| gauge.peak_bytes(is_ours)) {
-            self.peak_bytes.insert(operation, bytes);
-        }
-        passes.push(elapsed);
-        self.filter = Some(filter?);
-
-        let sample = workload.queries(true, MEMBERS_CHECKED.min(workload.members().count()));
-        self.ask_and_check(self.bulk_call(), sample, true)?;
-        Ok(())
+    fn builds_or_queries(&self, builds: bool) -> Vec<Operation> {
+        let operations = self.operations.iter().copied();
+        operations.filter(|o| o.is_build() == builds).collect()
     }
 
-    /// One pass of each operation, after an untimed one that gives the filter the caches.
-    pub fn time_queries(
-        &mut self,
-        operations: &[Operation],
-        workload: &mut dyn Workload,
-    ) -> Result<()> {
-        let keys = workload.queries(false, QUERIES_A_PASS);
-        let (answers, _) = self.ask_and_check(self.bulk_call(), keys, false)?;
-        if self.contender.can_query(Call::Single) && self.bulk_call() == Call::Batch {
-            let (sample, _) = keys.split_at(QUERIES_A_PASS / 10);
-            let (singly, _) = self.ask(Call::Single, sample, false);
-            ensure!(
-                answers.starts_with(&singly),
-                "single and batch answers differ"
-            );
-        }
+    pub fn times_builds(&self) -> bool {
+        !self.builds_or_queries(true).is_empty()
+    }
 
-        for &operation in operations {
-            let (call, present) = (operation.call(), operation.asks_for_members());
-            if call == Call::TwoThreads || self.contender.can_query(call) {
-                let keys = workload.queries(present, QUERIES_A_PASS);
-                let (_, elapsed) = self.ask_and_check(call, keys, present)?;
-                self.passes.entry(operation).or_default().push(elapsed);
+    pub fn lacks_a_filter(&self) -> bool {
+        self.filter.is_none() && !self.builds_or_queries(false).is_empty()
+    }
+
+    /// One pass of each build.
+    pub fn time_builds(&mut self, members: Keys, supply: &mut Supply) -> Result<()> {
+        for operation in self.builds_or_queries(true) {
+            let keys = as_given_to(operation, members);
+            let is_first = self.passes.is_empty();
+            // Only once, as starting a gauge also makes the build fault its pages in afresh.
+            let is_gauged = !self.passes.contains_key(&operation);
+            let gauge = is_gauged.then(|| Gauge::start(self.member.heap)).flatten();
+            let mut outcome = None;
+            let cost = self.race.meter.measure(&self.profile_name(operation), || {
+                outcome = Some(self.build(operation.call(), keys));
+            })?;
+            let filter = outcome.expect("the pass ran")?;
+            self.size_in_bytes = filter.size_in_bytes();
+            let peak_bytes = gauge.and_then(|gauge| gauge.peak_bytes(self.size_in_bytes));
+            self.peak_bytes.extend(peak_bytes.map(|b| (operation, b)));
+            let passes = self.passes.entry(operation).or_default();
+            passes.push(cost / keys.count() as f64);
+
+            self.check_members(&*filter, operation, supply)?;
+            if operation != Operation::HashInsert {
+                if is_first && self.member.is_at_main_level {
+                    self.race.shelve(self.member, &*filter)?;
+                }
+                self.filter = Some(filter);
             }
         }
         Ok(())
     }
 
-    pub fn timings(&self, members: Keys) -> Result<Vec<Timing>> {
-        let fpr = self.false_positives as f64 / self.absent_queries as f64;
-        // A tiny filter's rate depends on the luck of its keys.
-        let luck = 1.0 + 10.0 / (members.count() as f64).sqrt();
+    /// Whether the shelf had a filter of the members.
+    pub fn take_from_shelf(&mut self, supply: &mut Supply) -> Result<bool> {
+        let filter = self.race.take_from_shelf(self.member)?;
+        self.filter = filter.filter(|f| self.check_members(&**f, Operation::Build, supply).is_ok());
+        self.size_in_bytes = self.filter.as_ref().map_or(0, |f| f.size_in_bytes());
+        Ok(self.filter.is_some())
+    }
+
+    pub fn build_untimed(&mut self, members: Keys, supply: &mut Supply) -> Result<()> {
+        let has_batch = self.member.contender.can_build(Call::Batch);
+        let filter = self.build(if has_batch { Call::Batch } else { Call::Single }, members)?;
+        self.check_members(&*filter, Operation::Build, supply)?;
+        self.race.shelve(self.member, &*filter)?;
+        self.size_in_bytes = filter.size_in_bytes();
+        self.filter = Some(filter);
+        Ok(())
+    }
+
+    fn build(&self, call: Call, keys: Keys) -> Result<Box<dyn Built>> {
+        let fpr = self.race.workload.fpr();
+        let built = self.member.contender.build(call, keys, fpr);
+        built.map_err(|error| anyhow!("{error}"))
+    }
+
+    fn check_members(&self, filter: &dyn Built, by: Operation, supply: &mut Supply) -> Result<()> {
+        let sample = supply.draw(true, SAMPLE_KEYS);
+        let answers = sample.with_keys(|keys| ask(filter, self.bulk_call(), as_given_to(by, keys)));
+        expect_all_found(&answers)
+    }
+
+    /// One pass of each query.
+    pub fn time_queries(&mut self, pass: usize, supply: &mut Supply) -> Result<()> {
+        let operations = self.builds_or_queries(false);
+        let Some(filter) = self.filter.as_deref().filter(|_| !operations.is_empty()) else {
+            return Ok(());
+        };
+        if pass == 0 {
+            self.check_that_calls_agree(filter, &operations, supply)?;
+        }
+        let count = self.race.queries_a_pass();
+        if !self.race.meter.counts_instructions() {
+            // Gives the filter the caches.
+            let column = supply.draw(false, count / 2);
+            column.with_keys(|keys| ask(filter, self.bulk_call(), keys));
+        }
+        for operation in operations {
+            let present = operation.asks_for_members();
+            let count = match operation {
+                // Starting a thread would spoil a short pass, so it gets fewer and longer ones.
+                Operation::QueryTwoThreads if pass.is_multiple_of(LONG_PASS / count) => LONG_PASS,
+                Operation::QueryTwoThreads => continue,
+                Operation::Chain => count / 4,
+                _ if self.member.label.family == "growing" => count / 4,
+                _ => count,
+            };
+            // Answers start out wrong, so that any left unwritten are noticed. They are written
+            // here, not left to lazily zeroed pages, so that no page faults while the clock runs.
+            let mut answers = std::hint::black_box(vec![true; count]);
+            answers.fill(!present);
+            let cost = supply.draw(present, count).with_keys(|keys| {
+                let keys = as_given_to(operation, keys);
+                self.race.meter.measure(&self.profile_name(operation), || {
+                    self.query(filter, operation.call(), keys, &mut answers);
+                })
+            })?;
+            let passes = self.passes.entry(operation).or_default();
+            passes.push(cost / count as f64);
+            if present {
+                expect_all_found(&answers)?;
+            } else {
+                self.absent_queries += count;
+                self.false_positives += answers.iter().filter(|&&answer| answer).count();
+            }
+        }
+        Ok(())
+    }
+
+    fn query(&self, filter: &dyn Built, call: Call, keys: Keys, answers: &mut [bool]) {
+        if call != Call::TwoThreads {
+            return filter.query(call, keys, answers);
+        }
+        let (first_keys, last_keys) = keys.split_at(keys.count() / 2);
+        let (first, last) = answers.split_at_mut(first_keys.count());
+        let call = self.bulk_call();
+        thread::scope(|scope| {
+            scope.spawn(|| filter.query(call, first_keys, first));
+            filter.query(call, last_keys, last);
+        });
+    }
+
+    /// Every timed call must find the members, and give the same answers for absent keys.
+    fn check_that_calls_agree(
+        &self,
+        filter: &dyn Built,
+        operations: &[Operation],
+        supply: &mut Supply,
+    ) -> Result<()> {
+        for present in [true, false] {
+            let column = supply.draw(present, SAMPLE_KEYS);
+            let expected = column.with_keys(|keys| ask(filter, self.bulk_call(), keys));
+            for &operation in operations {
+                let mut answers = vec![!present; SAMPLE_KEYS];
+                let call = operation.call();
+                match &column {
+                    Column::Integers(keys) if operation.is_like_for_like() => {
+                        // A chain flips the last bit of the hash that follows a `true`.
+                        let last = [&false].into_iter().chain(&expected);
+                        let flips = last.map(|&last| u64::from(last && call == Call::Chain));
+                        let hashes = keys
+                            .iter()
+                            .zip(flips)
+                            .map(|(&k, flip)| filter.hash(k) ^ flip);
+                        let hashes: Vec<u64> = hashes.collect();
+                        filter.query(call, Keys::Hashes(&hashes), &mut answers);
+                    }
+                    _ => column.with_keys(|keys| self.query(filter, call, keys, &mut answers)),
+                }
+                ensure!(
+                    answers == expected,
+                    "{} answers differ",
+                    name_of(&operation)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn timings(&self) -> Result<Vec<Timing>> {
+        let key_count = self.race.key_count as f64;
+        let (found, asked) = (self.false_positives as f64, self.absent_queries as f64);
+        // A tiny filter's rate depends on the luck of its keys, and a low rate on that of the queries.
+        let luck = 1.0 + 10.0 / key_count.sqrt();
+        let most = MAX_RATE_EXCESS * self.race.workload.fpr() * luck * asked;
         ensure!(
-            fpr <= MAX_MEASURED_FPR * luck,
-            "{:.2}% of absent keys were found",
-            100.0 * fpr
+            found <= most + 5.0 * most.sqrt() + 5.0,
+            "{found} of {asked} absent keys were found"
         );
 
-        let label = self.contender.label();
-        let size_in_bytes = self.filter().size_in_bytes();
         let timings = self.passes.iter().map(|(&operation, passes)| {
+            let label = self.member.label.clone();
             let peak_bytes = self.peak_bytes.get(&operation);
             Timing {
-                fpr: Some(fpr),
-                peak_bytes_per_key: peak_bytes.map(|&bytes| bytes as f64 / members.count() as f64),
-                ..summarize(label.clone(), members, size_in_bytes, operation, passes)
+                fpr: (asked > 0.0).then(|| found / asked),
+                peak_bytes_per_key: peak_bytes.map(|&bytes| bytes as f64 / key_count),
+                ..self
+                    .race
+                    .summarize(label, self.size_in_bytes, operation, passes)
             }
         });
         Ok(timings.collect())
     }
 
     fn bulk_call(&self) -> Call {
-        if self.contender.can_query(Call::Batch) {
+        if self.member.contender.can_query(Call::Batch) {
             Call::Batch
         } else {
             Call::Single
         }
     }
+}
 
-    fn ask_and_check(
-        &mut self,
-        call: Call,
-        keys: Keys,
-        present: bool,
-    ) -> Result<(Vec<bool>, Duration)> {
-        let (answers, elapsed) = self.ask(call, keys, present);
-        let wrong = answers.iter().filter(|&&answer| answer != present).count();
-        if present {
-            ensure!(
-                wrong == 0,
-                "{wrong} of {} members were not found",
-                answers.len()
-            );
-        } else {
-            self.absent_queries += answers.len();
-            self.false_positives += wrong;
-        }
-        Ok((answers, elapsed))
+/// Our integer keys look random, so they serve as ready-made hashes too.
+fn as_given_to(operation: Operation, keys: Keys) -> Keys {
+    match keys {
+        Keys::Integers(keys) if operation.is_like_for_like() => Keys::Hashes(keys),
+        _ => keys,
     }
+}
 
-    fn ask(&self, call: Call, keys: Keys, present: bool) -> (Vec<bool>, Duration) {
-        // Answers start out wrong, so that any left unwritten are noticed. They are written here,
-        // not left to lazily zeroed pages, so that no page faults while the clock runs.
-        let mut answers = std::hint::black_box(vec![true; keys.count()]);
-        answers.fill(!present);
-        let (filter, bulk_call) = (self.filter(), self.bulk_call());
+fn ask(filter: &dyn Built, call: Call, keys: Keys) -> Vec<bool> {
+    let mut answers = vec![false; keys.count()];
+    filter.query(call, keys, &mut answers);
+    answers
+}
 
-        let start = Instant::now();
-        if call == Call::TwoThreads {
-            let (first_keys, last_keys) = keys.split_at(keys.count() / 2);
-            let (first, last) = answers.split_at_mut(first_keys.count());
-            thread::scope(|scope| {
-                scope.spawn(|| filter.query(bulk_call, first_keys, first));
-                filter.query(bulk_call, last_keys, last);
-            });
-        } else {
-            filter.query(call, keys, &mut answers);
-        }
-        (answers, start.elapsed())
-    }
+fn expect_all_found(answers: &[bool]) -> Result<()> {
+    let (lost, asked) = (answers.iter().filter(|&&a| !a).count(), answers.len());
+    ensure!(lost == 0, "{lost} of {asked} members were not found");
+    Ok(())
 }

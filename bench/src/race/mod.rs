@@ -1,221 +1,214 @@
-//! Times contenders in turns, so that a drifting machine treats them all alike.
+//! Times the contenders of one family in turns, so that a drifting machine treats them all alike.
 
 mod entrant;
+mod plan;
+mod shelf;
 
 use std::num::NonZeroUsize;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
+use tamis_bench_contest::Keys;
 
 use crate::IN_CACHE;
-use crate::abi::Call;
-use crate::contender::{Contender, Label};
 use crate::floor::Floor;
-use crate::keys::{Keys, Workload};
-use crate::options::{KeyKind, Options, format_count};
-use crate::results::{FLOOR, Operation, Timing};
+use crate::keys::{Column, Supply};
+use crate::meter::Meter;
+use crate::operation::Operation;
+use crate::options::{Options, Workload, format_count, name_of};
+use crate::report::distinct;
+use crate::results::{Flags, Label, Side, Timing};
+use crate::roster::Member;
 use entrant::Entrant;
 
-const QUERIES_A_PASS: usize = 1_000_000;
-
-/// From this many keys a build takes seconds, and the less telling ones are cut.
+/// From this many keys a build takes seconds.
 const LARGE: usize = 20_000_000;
 
+/// Keys in a pass of queries.
+const SHORT_PASS: usize = 40_000;
+const LONG_PASS: usize = 12 * SHORT_PASS;
+
 pub struct Race<'a> {
-    contenders: &'a [Box<dyn Contender>],
-    builds: Vec<Operation>,
-    queries: Vec<Operation>,
-    build_passes: Option<NonZeroUsize>,
-    query_passes: Option<NonZeroUsize>,
+    pub options: &'a Options,
+    pub meter: &'a Meter,
+    pub workload: Workload,
+    pub key_count: usize,
 }
 
-impl<'a> Race<'a> {
-    pub fn new(
-        contenders: &'a [Box<dyn Contender>],
-        operations: &[Operation],
-        options: &Options,
-    ) -> Self {
-        let (builds, queries) = operations
-            .iter()
-            .partition(|operation| operation.is_build());
-        Self {
-            contenders,
-            builds,
-            queries,
-            build_passes: options.build_passes,
-            query_passes: options.query_passes,
-        }
-    }
+impl Race<'_> {
+    /// Hands over each family's timings as soon as they are complete.
+    pub fn run(
+        &self,
+        members: &[Member],
+        mut record: impl FnMut(Vec<Timing>) -> Result<()>,
+    ) -> Result<()> {
+        let mut column = None;
+        for family in distinct(members.iter().map(|member| &member.label.family)) {
+            let relatives = members.iter().filter(|m| m.label.family == *family);
+            let mut entrants: Vec<_> = relatives.map(|m| Entrant::new(self, m)).collect();
+            entrants.retain(|entrant| !entrant.operations.is_empty());
+            if entrants.is_empty() {
+                continue;
+            }
+            let start = Instant::now();
+            let count = format_count(self.key_count);
+            eprint!("{family}, {count} {}: building", self.workload);
+            let mut supply = Supply::new(self.workload, self.key_count);
+            let all_members = || Column::new(self.workload, 0..self.key_count);
 
-    pub fn run(&self, workload: &mut dyn Workload) -> Result<Vec<Timing>> {
-        let members = workload.members();
-        let (kind, key_count) = (members.kind(), members.count());
-        let start = Instant::now();
-        eprint!("{} {kind}: building", format_count(key_count));
-
-        let mut entrants: Vec<_> = self.contenders.iter().map(|c| Entrant::new(&**c)).collect();
-        self.time_builds(&mut entrants, workload)?;
-        fill_the_rest(&mut entrants, workload)?;
-
-        eprint!(" ({:.0?}), querying", start.elapsed());
-        let start = Instant::now();
-        let mut floors = self.floors(&entrants, workload.members())?;
-        // A pass in cache lasts a millisecond or two, and a busy neighbour spoils most of them.
-        let default_passes = if key_count <= IN_CACHE { 40 } else { 10 };
-        for _ in 0..self.query_passes.map_or(default_passes, NonZeroUsize::get) {
+            if entrants.iter().any(Entrant::times_builds) {
+                let column = column.get_or_insert_with(all_members);
+                column.with_keys(|keys| self.time_builds(&mut entrants, keys, &mut supply))?;
+            }
             for entrant in &mut entrants {
-                let turn = entrant.time_queries(&self.queries, workload);
-                turn.with_context(|| entrant.title())?;
-            }
-            for floor in &mut floors {
-                floor.time()?;
-            }
-        }
-        eprintln!(" ({:.0?})", start.elapsed());
-
-        let mut timings = Vec::new();
-        for entrant in &entrants {
-            let checked = entrant.timings(workload.members());
-            timings.extend(checked.with_context(|| entrant.title())?);
-        }
-        timings.extend(floors.iter().map(|floor| floor.timing(workload.members())));
-        Ok(timings)
-    }
-
-    fn time_builds(&self, entrants: &mut [Entrant], workload: &mut dyn Workload) -> Result<()> {
-        let key_count = workload.members().count();
-        let default_passes = (10_000_000 / key_count).clamp(2, 100);
-        let passes = self.build_passes.map_or(default_passes, NonZeroUsize::get);
-        for pass in 0..passes {
-            for index in 0..entrants.len() {
-                let is_extra_level = first_namesake(entrants, index) != index;
-                let entrant = &mut entrants[index];
-                for &operation in &self.builds {
-                    let call = operation.call();
-                    let is_slow_way =
-                        call == Call::Single && entrant.contender.can_build(Call::Batch);
-                    let cut = key_count >= LARGE && (is_extra_level || (is_slow_way && pass > 0));
-                    if entrant.contender.can_build(call) && !cut {
-                        let turn = entrant.time_build(operation, workload);
-                        turn.with_context(|| entrant.title())?;
-                    }
+                if entrant.lacks_a_filter() && !entrant.take_from_shelf(&mut supply)? {
+                    let column = column.get_or_insert_with(all_members);
+                    let built = column.with_keys(|keys| entrant.build_untimed(keys, &mut supply));
+                    built.with_context(|| entrant.title())?;
                 }
             }
+            eprint!(" ({:.1?}), querying", start.elapsed());
+            let start = Instant::now();
+            let floor = self.time_queries(&mut entrants, &mut supply)?;
+            eprintln!(" ({:.1?})", start.elapsed());
+
+            let mut timings = Vec::new();
+            for entrant in &entrants {
+                timings.extend(entrant.timings().with_context(|| entrant.title())?);
+            }
+            timings.extend(floor);
+            record(timings)?;
         }
         Ok(())
     }
 
-    /// One floor for each of our filters, of its size. Strings have none: hashing them dominates.
-    fn floors(&self, entrants: &[Entrant], members: Keys) -> Result<Vec<FloorEntrant>> {
-        let mut floors = Vec::new();
-        for (index, entrant) in entrants.iter().enumerate() {
-            let label = entrant.contender.label();
-            let lines_a_query = match label.family.as_str() {
-                // It reads a number of lines that grows with it.
-                "growing" => continue,
-                "fuse" => 3,
-                _ => 1,
-            };
-            let is_first_of_ours = label.is_ours() && first_namesake(entrants, index) == index;
-            if is_first_of_ours && members.kind() == KeyKind::Integers {
-                let size_in_bytes = entrant.filter().size_in_bytes();
-                floors.push(FloorEntrant {
-                    floor: Floor::new(size_in_bytes, lines_a_query * QUERIES_A_PASS)?,
-                    family: label.family,
-                    size_in_bytes,
-                    passes: Vec::new(),
-                });
-            }
-        }
-        Ok(floors)
-    }
-}
-
-/// The same filter of ours at the first SIMD level, or else the entrant itself.
-fn first_namesake(entrants: &[Entrant], index: usize) -> usize {
-    let name = entrants[index].contender.label().name;
-    let is_namesake = |entrant: &Entrant| entrant.contender.label().name == name;
-    entrants.iter().position(is_namesake).unwrap_or(index)
-}
-
-/// Gives a filter to those whose builds were not timed, by copying where that is possible.
-fn fill_the_rest(entrants: &mut [Entrant], workload: &dyn Workload) -> Result<()> {
-    for index in 0..entrants.len() {
-        if entrants[index].filter.is_some() {
-            continue;
-        }
-        let contender = entrants[index].contender;
-        let original = &entrants[first_namesake(entrants, index)].filter;
-        entrants[index].filter = Some(match original.as_ref().and_then(|f| f.to_bytes()) {
-            Some(bytes) => contender.load(&bytes)?,
-            None if contender.can_build(Call::Batch) => {
-                contender.build(Call::Batch, workload.members())?
-            }
-            None => contender.build(Call::Single, workload.members())?,
-        });
-    }
-    Ok(())
-}
-
-struct FloorEntrant {
-    floor: Floor,
-    family: String,
-    size_in_bytes: usize,
-    passes: Vec<Duration>,
-}
-
-impl FloorEntrant {
-    fn time(&mut self) -> Result<()> {
-        // Like a filter, it first gets the caches to itself.
-        self.floor.pass()?;
-        self.passes.push(self.floor.pass()?);
-        Ok(())
+    fn is_large(&self) -> bool {
+        self.key_count >= LARGE
     }
 
-    fn timing(&self, members: Keys) -> Timing {
-        let label = Label {
-            name: FLOOR.to_owned(),
-            family: self.family.clone(),
-            variant: self.floor.tuning(),
-        };
-        summarize(
-            label,
-            members,
-            self.size_in_bytes,
-            Operation::Batch,
-            &self.passes,
+    fn file_name(&self) -> String {
+        format!(
+            "{}-{}",
+            format_count(self.key_count),
+            name_of(&self.workload)
         )
     }
-}
 
-fn summarize(
-    label: Label,
-    members: Keys,
-    size_in_bytes: usize,
-    operation: Operation,
-    passes: &[Duration],
-) -> Timing {
-    let key_count = members.count();
-    let keys_a_pass = if operation.is_build() {
-        key_count
-    } else {
-        QUERIES_A_PASS
-    };
-    let ns_a_key = |pass: Duration| pass.as_nanos() as f64 / keys_a_pass as f64;
-    let mut passes = passes.to_vec();
-    passes.sort();
-    Timing {
-        keys: members.kind(),
-        key_count,
-        family: label.family,
-        name: label.name,
-        variant: label.variant,
-        operation,
-        passes: passes.len(),
-        best_ns: ns_a_key(passes[0]),
-        median_ns: ns_a_key(passes[passes.len() / 2]),
-        bits_per_key: 8.0 * size_in_bytes as f64 / key_count as f64,
-        fpr: None,
-        peak_bytes_per_key: None,
+    /// On a shared machine, only many short passes give each contender a few undisturbed ones.
+    /// A filter that may fit the L3 cache needs long ones, to fill it.
+    fn has_short_passes(&self) -> bool {
+        self.key_count <= IN_CACHE || self.is_large()
+    }
+
+    fn queries_a_pass(&self) -> usize {
+        if self.has_short_passes() {
+            SHORT_PASS
+        } else {
+            LONG_PASS
+        }
+    }
+
+    /// A count of instructions is the same every time.
+    fn passes(&self, given: Option<NonZeroUsize>, usual: usize) -> usize {
+        if self.meter.counts_instructions() {
+            return 1;
+        }
+        given.map_or(usual, NonZeroUsize::get)
+    }
+
+    fn time_builds(&self, entrants: &mut [Entrant], keys: Keys, supply: &mut Supply) -> Result<()> {
+        let usual = (5_000_000 / self.key_count).clamp(if self.is_large() { 1 } else { 3 }, 100);
+        for _ in 0..self.passes(self.options.build_passes, usual) {
+            for entrant in &mut *entrants {
+                let turn = entrant.time_builds(keys, supply);
+                turn.with_context(|| entrant.title())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the floor's timing, if it has one.
+    fn time_queries(
+        &self,
+        entrants: &mut [Entrant],
+        supply: &mut Supply,
+    ) -> Result<Option<Timing>> {
+        let mut floor = self.floor(&entrants[0])?;
+        let mut floor_passes = Vec::new();
+        let usual = match self.key_count {
+            ..=IN_CACHE => 100,
+            LARGE.. => 50,
+            _ => 8,
+        };
+        for pass in 0..self.passes(self.options.query_passes, usual) {
+            for entrant in &mut *entrants {
+                let turn = entrant.time_queries(pass, supply);
+                turn.with_context(|| entrant.title())?;
+            }
+            if let Some(floor) = &mut floor {
+                // Like a filter, it first gets the caches to itself.
+                floor.pass()?;
+                floor_passes.push(floor.pass()?.as_nanos() as f64 / self.queries_a_pass() as f64);
+            }
+        }
+        Ok(floor.map(|floor| {
+            let label = Label {
+                side: Side::Floor,
+                name: "floor".to_owned(),
+                family: entrants[0].member.label.family.clone(),
+                level: floor.tuning(),
+                flags: Flags::Default,
+            };
+            self.summarize(
+                label,
+                entrants[0].size_in_bytes,
+                Operation::Batch,
+                &floor_passes,
+            )
+        }))
+    }
+
+    /// A floor of the size of our filter. Strings have none: hashing them dominates.
+    fn floor(&self, ours: &Entrant) -> Result<Option<Floor>> {
+        let lines_a_query = match ours.member.label.family.as_str() {
+            // It reads a number of lines that grows with it.
+            "growing" => return Ok(None),
+            "fuse" => 3,
+            _ => 1,
+        };
+        let is_wanted = self.options.wants("floor")
+            && ours.operations.contains(&Operation::Batch)
+            && self.workload != Workload::Strings
+            && !self.meter.counts_instructions();
+        let floor = || Floor::new(ours.size_in_bytes, lines_a_query * self.queries_a_pass());
+        is_wanted.then(floor).transpose()
+    }
+
+    /// `passes` are costs a key.
+    fn summarize(
+        &self,
+        label: Label,
+        bytes: usize,
+        operation: Operation,
+        passes: &[f64],
+    ) -> Timing {
+        let mut passes = passes.to_vec();
+        passes.sort_by(f64::total_cmp);
+        Timing {
+            workload: self.workload,
+            key_count: self.key_count,
+            family: label.family,
+            side: label.side,
+            name: label.name,
+            level: label.level,
+            flags: label.flags,
+            operation,
+            passes: passes.len(),
+            best: passes[0],
+            median: passes[passes.len() / 2],
+            bits_per_key: 8.0 * bytes as f64 / self.key_count as f64,
+            fpr: None,
+            peak_bytes_per_key: None,
+        }
     }
 }

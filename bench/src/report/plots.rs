@@ -9,9 +9,10 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{distinct, is_at_main_level};
-use crate::options::{KeyKind, format_count};
-use crate::results::{FLOOR, Operation, Timing};
+use super::distinct;
+use crate::operation::Operation;
+use crate::options::{Workload, format_count};
+use crate::results::{Side, Timing};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
@@ -39,9 +40,9 @@ pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
     // The growing filter pays in space for not knowing its size, which all the others are told.
     let shown: Vec<&Timing> = timings
         .iter()
-        .filter(|t| t.keys == KeyKind::Integers && t.family != "growing")
+        .filter(|t| t.workload == Workload::Integers && t.family != "growing")
         .filter(|t| matches!(t.operation, Operation::Batch | Operation::Single))
-        .filter(|t| t.name != FLOOR && is_at_main_level(t, timings))
+        .filter(|t| matches!(t.side, Side::Ours | Side::Peer))
         .collect();
     let sizes: BTreeSet<_> = shown.iter().map(|t| t.key_count).collect();
     if sizes.is_empty() {
@@ -55,7 +56,7 @@ pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
             .copied()
             .filter(|t| t.key_count == size)
             .collect();
-        points.sort_by(|a, b| a.best_ns.total_cmp(&b.best_ns));
+        points.sort_by(|a, b| a.best.total_cmp(&b.best));
         let mut named = BTreeSet::new();
         points.retain(|t| named.insert(&t.name));
         let most_bits = points.iter().map(|t| t.bits_per_key).fold(0.0, f64::max);
@@ -84,7 +85,7 @@ pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
             .y_desc("ns a query, by the fastest call")
             .draw()?;
 
-        let position = |t: &Timing| (t.bits_per_key, t.best_ns);
+        let position = |t: &Timing| (t.bits_per_key, t.best);
         chart.draw_series(points.iter().map(|t| {
             let radius = if t.is_ours() { 5 } else { 3 };
             Circle::new(position(t), radius, colour(t).filled())
@@ -107,7 +108,7 @@ pub fn time_and_size(timings: &[Timing], path: &Path) -> Result<()> {
     let mut shown: Vec<&Timing> = timings
         .iter()
         .filter(|t| t.operation == Operation::Batch)
-        .filter(|t| t.name != FLOOR || matches!(t.family.as_str(), "line" | "fuse"))
+        .filter(|t| t.side != Side::Floor || matches!(t.family.as_str(), "line" | "fuse"))
         .collect();
     shown.sort_by_key(|t| t.key_count);
     let sizes = distinct(shown.iter().map(|t| t.key_count as f64));
@@ -144,10 +145,7 @@ pub fn time_and_size(timings: &[Timing], path: &Path) -> Result<()> {
             .iter()
             .filter(|t| (&t.name, &t.family) == series)
             .collect();
-        let points: Vec<_> = own
-            .iter()
-            .map(|t| (t.key_count as f64, t.best_ns))
-            .collect();
+        let points: Vec<_> = own.iter().map(|t| (t.key_count as f64, t.best)).collect();
         let end = chart.backend_coord(&points[points.len() - 1]);
         let colour = colour(own[0]);
         if own[0].is_ours() {
@@ -182,7 +180,7 @@ fn time_axis(timings: &[&Timing]) -> (Range<f64>, Vec<f64>) {
         0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0,
     ];
 
-    let times = || timings.iter().map(|t| t.best_ns);
+    let times = || timings.iter().map(|t| t.best);
     let range = times().fold(f64::MAX, f64::min) / ROOM..times().fold(0.0, f64::max) * ROOM;
     let ticks = TICKS
         .into_iter()

@@ -2,91 +2,134 @@
 
 use std::collections::BTreeSet;
 
+use clap::ValueEnum;
+
+use super::distinct;
 use super::markdown::{Table, number};
-use super::{distinct, is_at_main_level};
-use crate::options::format_count;
-use crate::results::{FLOOR, JobTiming, Operation, Timing};
+use crate::operation::Operation;
+use crate::options::{format_count, name_of};
+use crate::results::{JobTiming, Side, Timing};
 
-const COLUMNS: [(Operation, &str); 8] = [
-    (Operation::Build, "Build"),
-    (Operation::BuildSingle, "Build, singly"),
-    (Operation::BuildTwoThreads, "Build, 2 threads"),
-    (Operation::Batch, "Batch"),
-    (Operation::BatchPresent, "Batch, present"),
-    (Operation::Single, "Single"),
-    (Operation::SinglePresent, "Single, present"),
-    (Operation::QueryTwoThreads, "Query, 2 threads"),
-];
-
-/// For each kind and number of keys, a table of all contenders and one of our other SIMD levels.
-pub fn filters(timings: &[Timing]) -> Vec<String> {
-    let races: BTreeSet<_> = timings.iter().map(|t| (t.keys, t.key_count)).collect();
+/// For each workload and number of keys: builds, queries, like-for-like calls, and our progress.
+pub fn filters(timings: &[Timing], unit: &str) -> Vec<String> {
+    let races: BTreeSet<_> = timings.iter().map(|t| (t.key_count, t.workload)).collect();
+    let part_of = |timing: &Timing| match timing.operation {
+        operation if operation.is_like_for_like() => "like for like",
+        operation if operation.is_build() => "builds",
+        _ => "queries",
+    };
     let mut tables = Vec::new();
-    for (keys, key_count) in races {
-        let race = timings
-            .iter()
-            .filter(|t| (t.keys, t.key_count) == (keys, key_count));
-        let (main, capped): (Vec<_>, Vec<_>) = race.partition(|t| is_at_main_level(t, timings));
-        let title = format!("{} {keys}", format_count(key_count));
-        tables.extend(contenders(format!("{title}, ns a key"), &main));
-        tables.extend(contenders(
-            format!("{title}, other SIMD levels, ns a key"),
-            &capped,
+    for (key_count, workload) in races {
+        let mut race: Vec<_> = timings.iter().collect();
+        race.retain(|t| (t.key_count, t.workload) == (key_count, workload));
+        let title = format!("{} {workload}", format_count(key_count));
+        for part in ["builds", "queries", "like for like"] {
+            let own: Vec<_> = race
+                .iter()
+                .copied()
+                .filter(|t| part_of(t) == part)
+                .collect();
+            tables.extend(contenders(format!("{title}, {part}: {unit} a key"), &own));
+        }
+        tables.extend(gains(
+            format!("{title}: the release's {unit} over ours"),
+            &race,
         ));
     }
     tables
 }
 
+/// The timings of each contender, family by family.
+fn rows<'a>(timings: &[&'a Timing]) -> Vec<Vec<&'a Timing>> {
+    let families = distinct(timings.iter().map(|t| &t.family));
+    let mut timings = timings.to_vec();
+    timings.sort_by_key(|t| {
+        (
+            families.iter().position(|&f| *f == t.family),
+            t.flags,
+            t.side,
+        )
+    });
+    let of = |name| {
+        timings
+            .iter()
+            .copied()
+            .filter(|t| row_name(t) == name)
+            .collect()
+    };
+    let names = distinct(timings.iter().map(|t| row_name(t)));
+    names.into_iter().map(of).collect()
+}
+
+fn headings() -> impl Iterator<Item = &'static str> {
+    Operation::value_variants().iter().map(|o| o.heading())
+}
+
+fn cells(row: &[&Timing], value: impl Fn(&Timing) -> Option<f64>) -> Vec<String> {
+    let cell = |&operation: &Operation| {
+        let timing = row.iter().find(|t| t.operation == operation);
+        timing
+            .and_then(|t| value(t))
+            .map_or_else(String::new, number)
+    };
+    Operation::value_variants().iter().map(cell).collect()
+}
+
 fn contenders(title: String, timings: &[&Timing]) -> Option<String> {
-    let header = ["Filter", "Bits a key", "Rate", "Peak bytes a key"]
-        .into_iter()
-        .chain(COLUMNS.map(|(_, name)| name));
-    let mut table = Table::new(title, header);
-    for family in distinct(timings.iter().map(|t| &t.family)) {
-        let relatives = || timings.iter().filter(|t| t.family == *family);
-        for row in distinct(relatives().map(|t| (&t.name, &t.variant))) {
-            let own: Vec<_> = relatives()
-                .filter(|t| (&t.name, &t.variant) == row)
-                .collect();
-            let first = own[0];
-            let facts = [
-                row_name(first),
-                format!("{:.2}", first.bits_per_key),
-                first
-                    .fpr
-                    .map_or_else(String::new, |fpr| format!("{:.3}%", 100.0 * fpr)),
-                first.peak_bytes_per_key.map_or_else(String::new, number),
-            ];
-            let times = COLUMNS.map(|(operation, _)| {
-                let timing = own.iter().find(|t| t.operation == operation);
-                timing.map_or_else(String::new, |t| number(t.best_ns))
-            });
-            table.push(facts.into_iter().chain(times));
-        }
+    let facts = ["Filter", "Bits a key", "Rate", "Peak bytes a key"];
+    let mut table = Table::new(title, facts.into_iter().chain(headings()));
+    for row in rows(timings) {
+        let first = row[0];
+        let rate = first.fpr.map(|fpr| match fpr {
+            ..1e-4 => format!("{fpr:.1e}"),
+            _ => format!("{:.3}%", 100.0 * fpr),
+        });
+        let facts = [
+            row_name(first),
+            format!("{:.2}", first.bits_per_key),
+            rate.unwrap_or_default(),
+            first.peak_bytes_per_key.map_or_else(String::new, number),
+        ];
+        table.push(facts.into_iter().chain(cells(&row, |t| Some(t.best))));
+    }
+    table.render()
+}
+
+/// Above 1, we have gained on the last release.
+fn gains(title: String, timings: &[&Timing]) -> Option<String> {
+    let gain = |ours: &Timing| {
+        let same = |t: &Timing| (t.family.clone(), t.level.clone(), t.flags, t.operation);
+        let mut released = timings.iter().filter(|t| t.side == Side::Released);
+        Some(released.find(|t| same(t) == same(ours))?.best / ours.best)
+    };
+    let mut compared = timings.to_vec();
+    compared.retain(|t| t.is_ours() && gain(t).is_some());
+    let mut table = Table::new(title, ["Filter"].into_iter().chain(headings()));
+    for row in rows(&compared) {
+        table.push([row_name(row[0])].into_iter().chain(cells(&row, gain)));
     }
     table.render()
 }
 
 fn row_name(timing: &Timing) -> String {
-    let Timing {
-        name,
-        family,
-        variant,
-        ..
-    } = timing;
-    if timing.is_ours() {
-        format!("**{name}**, {variant}")
-    } else if name == FLOOR {
-        format!("floor for {family}")
+    let (name, level) = (&timing.name, &timing.level);
+    let name = match timing.side {
+        Side::Ours => format!("**{name}**, {level}"),
+        Side::Released => format!("{name}, {level}"),
+        Side::Peer => name.clone(),
+        Side::Floor => format!("floor for {}", timing.family),
+    };
+    if timing.flags == timing.side.usual_flags() && timing.side != Side::Peer {
+        name
     } else {
-        name.clone()
+        format!("{name}, {}", name_of(&timing.flags))
     }
 }
 
 /// A table for each quantity, with a row for each filter and a column for each size.
 pub fn scaling(timings: &[Timing]) -> Vec<String> {
     type Quantity = fn(&Timing) -> Option<f64>;
-    let time: Quantity = |t| Some(t.best_ns);
+    let time: Quantity = |t| Some(t.best);
     let quantities: [(&str, Operation, Quantity); 5] = [
         ("Size, bits a key", Operation::Build, |t| {
             Some(t.bits_per_key)

@@ -1,70 +1,60 @@
 //! The speeds that tamis sets itself, and whether a run reached them.
 
-use super::is_at_main_level;
+use super::distinct;
 use super::markdown::{Table, number};
-use crate::contender::OUR_PREFIX;
-use crate::options::format_count;
-use crate::results::{FLOOR, JobTiming, Operation, Timing};
+use crate::operation::Operation::{self, *};
+use crate::options::Workload::{self, Integers, Strings};
+use crate::options::{format_count, name_of};
+use crate::results::{Flags, JobTiming, Side, Timing};
 use crate::{IN_CACHE, IN_MEMORY};
-use Against::{Floor, OneThread, OurBloom, Peers};
+use Against::{Floor, Own, Peer, Peers, Released};
 use Goal::{AsFast, AtMost};
-use Task::{Avx2BatchQuery, BatchQuery, Build, SingleQuery, TwoThreadBuild};
 
-const BLOOM_PEERS: Against = Peers(&["boost", "parquet", "sbbf-rs-safe", "fastbloom"]);
-const RUST_BLOOM_PEERS: Against = Peers(&["parquet", "sbbf-rs-safe", "fastbloom"]);
-const FUSE_PEERS: Against = Peers(&["xorf", "jdb_xorf", "sux"]);
+const MET: &str = "met";
 
-/// Our filter, what it does, at how many `u64` keys, how fast, and against what.
-type Target = (&'static str, Task, usize, Goal, Against);
+const SBBF: Against = Peer("sbbf-rs-safe");
+const ONE_LINE: &str = "prefix threshold line";
+const NOT_FUSE: &str = "bloom prefix growing threshold line";
+const EVERY_KIND: &str = "bloom prefix growing fuse threshold line";
+
+/// Our filters, what they do to which keys and how many, how fast, and against what.
+type Target = (&'static str, Operation, Workload, usize, Goal, Against);
 
 #[rustfmt::skip]
 const TARGETS: &[Target] = &[
-    ("bloom",     BatchQuery,     IN_CACHE,  AsFast(1.2), BLOOM_PEERS),
-    ("bloom",     BatchQuery,     IN_MEMORY, AsFast(2.5), RUST_BLOOM_PEERS),
-    ("bloom",     BatchQuery,     IN_MEMORY, AsFast(1.0), Peers(&["boost"])),
-    ("bloom",     BatchQuery,     IN_MEMORY, AtMost(1.3), Floor),
-    ("bloom",     Build,          IN_CACHE,  AsFast(1.0), BLOOM_PEERS),
-    ("bloom",     Build,          IN_MEMORY, AsFast(3.0), RUST_BLOOM_PEERS),
-    ("bloom",     Build,          IN_MEMORY, AsFast(1.0), Peers(&["boost"])),
-    ("bloom",     SingleQuery,    IN_CACHE,  AsFast(1.0), Peers(&["sbbf-rs-safe"])),
-    ("bloom",     SingleQuery,    IN_MEMORY, AsFast(1.0), Peers(&["sbbf-rs-safe"])),
-    ("prefix",    BatchQuery,     IN_CACHE,  AtMost(3.0), OurBloom),
-    ("prefix",    BatchQuery,     IN_MEMORY, AtMost(2.0), Floor),
-    ("prefix",    Build,          IN_CACHE,  AsFast(2.0), Peers(&["qfilter"])),
-    ("prefix",    Build,          IN_MEMORY, AtMost(4.0), Floor),
-    ("fuse",      BatchQuery,     IN_CACHE,  AsFast(1.0), FUSE_PEERS),
-    ("fuse",      BatchQuery,     IN_MEMORY, AsFast(1.3), FUSE_PEERS),
-    ("fuse",      BatchQuery,     IN_MEMORY, AtMost(1.2), Floor),
-    ("fuse",      SingleQuery,    IN_CACHE,  AsFast(1.0), Peers(&["xorf"])),
-    ("fuse",      SingleQuery,    IN_MEMORY, AsFast(1.0), Peers(&["xorf"])),
-    ("fuse",      Build,          IN_CACHE,  AsFast(1.3), Peers(&["xorf", "jdb_xorf"])),
-    ("fuse",      Build,          IN_MEMORY, AsFast(2.0), FUSE_PEERS),
-    ("threshold", BatchQuery,     IN_CACHE,  AsFast(2.0), Peers(&["fastbloom"])),
-    ("threshold", BatchQuery,     IN_MEMORY, AtMost(2.2), Floor),
-    ("threshold", Build,          IN_MEMORY, AsFast(2.0), Peers(&["fastbloom"])),
-    ("line",      BatchQuery,     IN_CACHE,  AsFast(0.9), FUSE_PEERS),
-    ("line",      BatchQuery,     IN_MEMORY, AsFast(2.2), FUSE_PEERS),
-    ("line",      BatchQuery,     IN_MEMORY, AtMost(1.8), Floor),
-    ("line",      Build,          IN_CACHE,  AsFast(1.0), Peers(&["xorf"])),
-    ("line",      Build,          IN_MEMORY, AsFast(4.0), FUSE_PEERS),
-    ("line",      TwoThreadBuild, IN_MEMORY, AsFast(1.7), OneThread),
-    ("bloom",     Avx2BatchQuery, IN_MEMORY, AsFast(0.7), Against::Avx512),
-    ("prefix",    Avx2BatchQuery, IN_MEMORY, AsFast(0.7), Against::Avx512),
-    ("growing",   Avx2BatchQuery, IN_MEMORY, AsFast(0.7), Against::Avx512),
-    ("fuse",      Avx2BatchQuery, IN_MEMORY, AsFast(0.7), Against::Avx512),
-    ("threshold", Avx2BatchQuery, IN_MEMORY, AsFast(0.7), Against::Avx512),
-    ("line",      Avx2BatchQuery, IN_MEMORY, AsFast(0.7), Against::Avx512),
+    ("bloom",       Batch,           Integers, IN_CACHE,  AsFast(1.1),  Peers),
+    ("bloom",       Batch,           Integers, IN_MEMORY, AsFast(1.1),  Peers),
+    ("bloom",       Batch,           Integers, IN_MEMORY, AtMost(1.15), Floor),
+    ("bloom",       Build,           Integers, IN_CACHE,  AsFast(1.1),  Peers),
+    ("bloom",       Build,           Integers, IN_MEMORY, AsFast(1.1),  Peers),
+    ("bloom",       BuildTwoThreads, Integers, IN_CACHE,  AsFast(1.0),  Own(Build)),
+    ("bloom",       BuildTwoThreads, Integers, IN_MEMORY, AsFast(1.0),  Own(Build)),
+    ("bloom",       Hash,            Integers, IN_CACHE,  AsFast(1.0),  SBBF),
+    ("bloom",       Hash,            Integers, IN_MEMORY, AsFast(1.0),  SBBF),
+    ("bloom",       HashInsert,      Integers, IN_CACHE,  AsFast(1.0),  SBBF),
+    ("bloom",       HashInsert,      Integers, IN_MEMORY, AsFast(1.0),  SBBF),
+    ("fuse",        Batch,           Integers, IN_CACHE,  AsFast(1.0),  Peers),
+    ("fuse",        Batch,           Integers, IN_MEMORY, AsFast(1.1),  Peers),
+    ("fuse",        Batch,           Integers, IN_MEMORY, AtMost(1.1),  Floor),
+    ("fuse",        Hash,            Integers, IN_CACHE,  AsFast(1.0),  Peers),
+    ("fuse",        Hash,            Integers, IN_MEMORY, AsFast(1.0),  Peers),
+    ("fuse",        Build,           Integers, IN_CACHE,  AsFast(1.2),  Peers),
+    ("fuse",        Build,           Integers, IN_MEMORY, AsFast(2.0),  Peers),
+    (ONE_LINE,      Batch,           Integers, IN_CACHE,  AsFast(1.4),  Released),
+    (ONE_LINE,      Batch,           Integers, IN_MEMORY, AtMost(1.5),  Floor),
+    ("prefix line", Single,          Integers, IN_CACHE,  AsFast(1.5),  Released),
+    ("prefix line", Single,          Integers, IN_MEMORY, AsFast(1.25), Released),
+    ("line",        Build,           Integers, IN_CACHE,  AsFast(1.3),  Released),
+    ("line",        Build,           Integers, IN_MEMORY, AsFast(1.3),  Released),
+    ("line",        BuildTwoThreads, Integers, IN_MEMORY, AsFast(1.7),  Own(Build)),
+    (EVERY_KIND,    Batch16,         Integers, IN_CACHE,  AsFast(1.0),  Own(Single)),
+    (NOT_FUSE,      Batch16,         Integers, IN_MEMORY, AsFast(1.8),  Own(Single)),
+    ("fuse",        Batch16,         Integers, IN_MEMORY, AsFast(1.2),  Own(Single)),
+    (EVERY_KIND,    Batch128,        Integers, IN_CACHE,  AtMost(1.2),  Own(Batch)),
+    (EVERY_KIND,    Batch128,        Integers, IN_MEMORY, AtMost(1.6),  Own(Batch)),
+    ("bloom fuse",  Batch,           Strings,  IN_CACHE,  AsFast(1.0),  Peers),
+    ("bloom fuse",  Batch,           Strings,  IN_MEMORY, AsFast(1.3),  Peers),
 ];
-
-/// Queries are of absent keys.
-#[derive(Clone, Copy)]
-enum Task {
-    Build,
-    TwoThreadBuild,
-    BatchQuery,
-    Avx2BatchQuery,
-    SingleQuery,
-}
 
 #[derive(Clone, Copy)]
 enum Goal {
@@ -76,25 +66,35 @@ enum Goal {
 
 #[derive(Clone, Copy)]
 enum Against {
-    /// The fastest of these.
-    Peers(&'static [&'static str]),
+    /// The fastest other library of the family.
+    Peers,
+    Peer(&'static str),
+    /// The last release, at the same SIMD level.
+    Released,
     /// The floor of the filter's own size.
     Floor,
-    OurBloom,
-    OneThread,
-    Avx512,
+    /// Another operation of the same filter.
+    Own(Operation),
 }
 
-impl Task {
-    /// Its name, our operation, and the operations of which a peer may use its fastest.
-    fn details(self) -> (&'static str, Operation, &'static [Operation]) {
-        use Operation::{Batch, BuildSingle, BuildTwoThreads, Single};
+impl Against {
+    /// Whether `ours` must stand up to `theirs`, which is of the same race and family.
+    fn includes(self, ours: &Timing, theirs: &Timing) -> bool {
+        let is_like = (theirs.operation, theirs.flags) == (ours.operation, ours.flags);
+        let is_rival = match ours.operation {
+            // A peer may use whichever call is its fastest.
+            Batch => matches!(theirs.operation, Batch | Single),
+            Build => matches!(theirs.operation, Build | BuildSingle),
+            _ => is_like,
+        };
         match self {
-            Build => ("build", Operation::Build, &[Operation::Build, BuildSingle]),
-            TwoThreadBuild => ("build, 2 threads", BuildTwoThreads, &[BuildTwoThreads]),
-            BatchQuery => ("batch query", Batch, &[Batch, Single]),
-            Avx2BatchQuery => ("batch query, AVX2", Batch, &[Batch, Single]),
-            SingleQuery => ("single query", Single, &[Single]),
+            Peers => theirs.side == Side::Peer && is_rival,
+            Peer(name) => theirs.name == name && is_rival,
+            Released => theirs.side == Side::Released && theirs.level == ours.level && is_like,
+            Floor => theirs.side == Side::Floor,
+            Own(operation) => {
+                theirs.is_ours() && theirs.level == ours.level && theirs.operation == operation
+            }
         }
     }
 }
@@ -112,91 +112,66 @@ impl Goal {
                 (format!("at most {most}x as much"), ratio, ratio <= most)
             }
         };
-        let verdict = if is_met { "met" } else { "**missed**" };
+        let verdict = if is_met { MET } else { "**missed**" };
         [target, format!("{ratio:.2}x"), verdict.to_owned()]
     }
 }
 
-/// The targets for which the run has both sides.
+/// The targets for which there are both sides, at the best SIMD level and at AVX2.
 pub fn library(timings: &[Timing]) -> Option<String> {
-    let rows: Vec<_> = TARGETS
+    let mut rows = Vec::new();
+    for &(families, operation, workload, key_count, goal, against) in TARGETS {
+        for family in families.split(' ') {
+            let mut race: Vec<_> = timings.iter().filter(|t| t.family == family).collect();
+            race.retain(|t| (t.workload, t.key_count) == (workload, key_count));
+            let own = || {
+                race.iter()
+                    .filter(|t| t.is_ours() && t.operation == operation)
+            };
+            let levels = distinct(own().map(|t| t.level.as_str()));
+            for ours in own().filter(|t| t.level == levels[0] || t.level == "avx2") {
+                let rivals = race.iter().filter(|theirs| against.includes(ours, theirs));
+                let fastest = rivals.min_by(|a, b| a.best.total_cmp(&b.best));
+                rows.extend(fastest.map(|theirs| judge(ours, theirs, goal)));
+            }
+        }
+    }
+    let met = rows
         .iter()
-        .filter_map(|&target| judge(target, timings))
-        .collect();
-    let title = format!(
-        "Library targets: {} of {} measured",
-        rows.len(),
-        TARGETS.len()
-    );
+        .filter(|row| row.ends_with(&[MET.to_owned()]))
+        .count();
+    let title = format!("Library targets: {met} met of {} measured", rows.len());
     let header = [
-        "Filter", "Task", "Keys", "ns", "Against", "Their ns", "Target", "Reached", "Verdict",
+        "Filter", "Task", "Keys", "Level", "ns", "Against", "Their ns", "Target", "Reached",
+        "Verdict",
     ];
     let mut table = Table::new(title, header);
     rows.into_iter().for_each(|row| table.push(row));
     table.render()
 }
 
-fn judge(target: Target, timings: &[Timing]) -> Option<Vec<String>> {
-    let (family, task, key_count, goal, against) = target;
-    let (task_name, our_operation, their_operations) = task.details();
-    let race = || timings.iter().filter(|t| t.is_on_integers(key_count));
-    let ours = |family: &str, operation, level: Option<&str>| {
-        race().find(|t| {
-            let is_at_level = level.map_or(is_at_main_level(t, timings), |name| t.variant == name);
-            t.is_ours() && t.family == family && t.operation == operation && is_at_level
-        })
+fn judge(ours: &Timing, theirs: &Timing, goal: Goal) -> Vec<String> {
+    let flags = if ours.flags == Flags::Native {
+        ", native"
+    } else {
+        ""
     };
-
-    let our = ours(
-        family,
-        our_operation,
-        matches!(task, Avx2BatchQuery).then_some("avx2"),
-    )?;
-    let (their, their_name) = match against {
-        Peers(names) => {
-            let rivals = || {
-                race().filter(|t| {
-                    names.contains(&&*t.name) && their_operations.contains(&t.operation)
-                })
-            };
-            let fastest = rivals().min_by(|a, b| a.best_ns.total_cmp(&b.best_ns))?;
-            let mut absent = names.to_vec();
-            absent.retain(|name| rivals().all(|t| t.name != *name));
-            let caveat = match absent.join(", ") {
-                absent if !absent.is_empty() => format!(" (not run: {absent})"),
-                _ if names.len() > 1 => format!(", fastest of {}", names.len()),
-                _ => String::new(),
-            };
-            (fastest, format!("{}{caveat}", fastest.name))
-        }
-        Floor => (
-            race().find(|t| t.name == FLOOR && t.family == family)?,
-            FLOOR.to_owned(),
-        ),
-        OurBloom => (
-            ours("bloom", our_operation, None)?,
-            format!("{OUR_PREFIX}bloom"),
-        ),
-        OneThread => (
-            ours(family, Operation::Build, None)?,
-            "one thread".to_owned(),
-        ),
-        Against::Avx512 => (
-            ours(family, our_operation, Some("avx512"))?,
-            "AVX-512".to_owned(),
-        ),
+    let their_name = if theirs.is_ours() {
+        format!("own {}", name_of(&theirs.operation))
+    } else {
+        theirs.name.clone()
     };
-
     let mut row = vec![
-        family.to_owned(),
-        task_name.to_owned(),
-        format_count(key_count),
-        number(our.best_ns),
+        ours.family.clone(),
+        format!("{}{flags}", name_of(&ours.operation)),
+        format!("{} {}", format_count(ours.key_count), ours.workload),
+        ours.level.clone(),
+        number(ours.best),
         their_name,
-        number(their.best_ns),
+        number(theirs.best),
     ];
-    row.extend(goal.judge(our.best_ns, their.best_ns));
-    Some(row)
+    row.extend(goal.judge(ours.best, theirs.best));
+    row
 }
 
 /// The targets of the command line, which hold for its default options on 5M lines.
