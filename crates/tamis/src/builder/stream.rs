@@ -161,6 +161,7 @@ impl StreamBuilder {
     /// A kind that takes inserts also refuses a caller's hashes that are plainly weak, such as
     /// those of 32 bits; see [`contains_hash`](crate::Filter::contains_hash).
     pub fn finish(self) -> Result<AnyFilter, Error> {
+        self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;
         match self.state {
             State::Failed(kind) => Err(failed(kind)),
             State::Collecting(collector) => collector.finish(self.common),
@@ -169,7 +170,6 @@ impl StreamBuilder {
                 refused,
             } => {
                 filter.check_room(refused)?;
-                self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;
                 filter.set_budget(Budget::UNLIMITED);
                 filter.check_capacity().map(|()| *filter)
             }
