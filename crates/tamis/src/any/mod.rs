@@ -143,6 +143,11 @@ impl<S: Storage> Filter for AnyFilter<S> {
     fn contains_hash(&self, hash: u64) -> bool {
         with_filter!(self, |filter| filter.contains_hash(hash))
     }
+
+    #[inline]
+    fn prefetch_hash(&self, hash: u64) {
+        with_filter!(self, |filter| filter.prefetch_hash(hash));
+    }
 }
 
 impl<S: Storage> Core for AnyFilter<S> {

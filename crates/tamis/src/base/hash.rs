@@ -30,6 +30,12 @@ pub(crate) const fn reduce_in_lanes(hash: u64, range: u32) -> u64 {
     ((hash >> 32) * range + (((hash & 0xffff_ffff) * range) >> 32)) >> 32
 }
 
+/// Parquet's choice of one of `count` blocks.
+#[inline(always)]
+pub(crate) const fn pick_by_high_half(hash: u64, count: u32) -> usize {
+    (((hash >> 32) * count as u64) >> 32) as usize
+}
+
 /// Picks one of `count` buckets as Parquet picks a block: by the high half of the hash.
 ///
 /// Past Parquet's largest filter 32 bits would favour some buckets, so there all 64 are used.
@@ -59,6 +65,12 @@ impl Buckets {
         self.count
     }
 
+    /// The count, if [`pick_by_high_half`] picks among these buckets.
+    #[inline(always)]
+    pub(crate) fn narrow_count(self) -> Option<u32> {
+        (self.count <= Self::MOST_BY_HIGH_HALF).then_some(self.count as u32)
+    }
+
     #[inline(always)]
     pub(crate) fn pick(self, hash: u64) -> usize {
         reduce(hash & self.hash_mask, self.count as u64) as usize
@@ -69,10 +81,9 @@ impl Buckets {
     pub(crate) fn pick_all<'a>(self, hashes: &[u64], picks: &'a mut [usize]) -> &'a [usize] {
         let picks = &mut picks[..hashes.len()];
         let pairs = picks.iter_mut().zip(hashes);
-        if self.count <= Self::MOST_BY_HIGH_HALF {
-            let count = u64::from(self.count as u32);
-            for (pick, hash) in pairs {
-                *pick = (((hash >> 32) * count) >> 32) as usize;
+        if let Some(count) = self.narrow_count() {
+            for (pick, &hash) in pairs {
+                *pick = pick_by_high_half(hash, count);
             }
         } else {
             for (pick, &hash) in pairs {

@@ -1,9 +1,4 @@
-//! The batch loop that every filter shares.
-//!
-//! A batch goes in chunks. For each, a filter works out all its places with
-//! vector code, then probes them in [`look_ahead`] while later ones are being
-//! fetched. Keys that need a second read wait in a [`Pending`] list for a pass
-//! of their own, since a mispredicted branch would empty the pipeline.
+//! The hashes of a batch, and what loops over them share.
 
 use crate::base::cpu::prefetch;
 use crate::base::storage::LINE_BYTES;
@@ -11,8 +6,8 @@ use crate::base::storage::LINE_BYTES;
 /// Keys a chunk. A filter's arrays for one chunk fit in the first-level cache.
 pub(crate) const CHUNK: usize = 1024;
 
-/// Below this many keys, single calls beat clearing a chunk's arrays.
-pub(crate) const SMALLEST_BATCH: usize = 32;
+/// Below this many keys, single calls beat starting the pipeline.
+pub(crate) const SMALLEST_BATCH: usize = 8;
 
 /// How many keys ahead of its probe a place is prefetched.
 const AHEAD: usize = 128;
@@ -37,6 +32,18 @@ impl<'a> Hashes<'a> {
         match self {
             Self::Given(hashes) => hashes.len(),
             Self::Lazy { count, .. } => count,
+        }
+    }
+
+    /// Fills `buffer` with the hashes from `first` on.
+    #[inline(always)]
+    pub(crate) fn write(self, first: usize, buffer: &mut [u64]) {
+        match self {
+            Self::Given(hashes) => {
+                prefetch_ahead(hashes, first, buffer.len());
+                buffer.copy_from_slice(&hashes[first..][..buffer.len()]);
+            }
+            Self::Lazy { fill, .. } => fill(first, buffer),
         }
     }
 
@@ -97,6 +104,17 @@ pub(crate) fn look_ahead(
     }
     for index in fetched_ahead..count {
         probe(index);
+    }
+}
+
+/// Prefetches the `count` items that a batch, now at `first`, will reach a few groups on.
+///
+/// The hardware loses the stream of keys among a filter's random reads.
+#[inline(always)]
+pub(crate) fn prefetch_ahead<T>(items: &[T], first: usize, count: usize) {
+    const DISTANCE: usize = 256;
+    if let Some(coming) = items.get(first + DISTANCE..first + DISTANCE + count) {
+        prefetch_all(coming);
     }
 }
 

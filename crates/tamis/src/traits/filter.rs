@@ -11,7 +11,7 @@ use crate::container::kind::Kind;
 use crate::container::sections::Sections;
 use crate::container::{Extent, Header, header_bytes};
 use crate::key::{Key, KeyHasher};
-use crate::traits::batch::{Hashes, SMALLEST_BATCH, prefetch_all};
+use crate::traits::batch::{Hashes, SMALLEST_BATCH, prefetch_ahead};
 
 /// Queries, figures and saving, for every kind of filter. Sealed.
 ///
@@ -116,6 +116,12 @@ pub trait Filter: Core {
     /// bits that partitioning has fixed, raises the rate far above [`Self::fpr`].
     /// Give such hashes to [`Self::contains`] and its like as integer keys, which are mixed first.
     fn contains_hash(&self, hash: u64) -> bool;
+
+    /// Starts to load what [`Self::contains_hash`] will read for this hash, and returns at once.
+    ///
+    /// To ask one key of many filters, call it on each of them, and then ask each. Their
+    /// waits for memory then overlap.
+    fn prefetch_hash(&self, hash: u64);
 
     /// [`Self::contains_hash`] for each hash.
     ///
@@ -262,12 +268,7 @@ impl Hashing {
         body: impl FnOnce(Hashes<'_>) -> R,
     ) -> R {
         let fill = |first: usize, chunk: &mut [u64]| {
-            // The hardware loses the stream of keys among a chunk's random reads.
-            prefetch_all(
-                keys[first + chunk.len()..]
-                    .get(..chunk.len())
-                    .unwrap_or_default(),
-            );
+            prefetch_ahead(keys, first, chunk.len());
             self.hasher
                 .hash_many_at(self.level, &keys[first..first + chunk.len()], chunk);
         };

@@ -4,4 +4,6 @@ pub(crate) mod batch;
 pub(crate) mod build;
 pub(crate) mod filter;
 pub(crate) mod insert;
+pub(crate) mod lookup;
+pub(crate) mod pipeline;
 pub(crate) mod rate;

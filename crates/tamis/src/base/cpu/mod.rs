@@ -15,7 +15,13 @@ mod x86;
 #[cfg(kernels = "neon")]
 pub(crate) use neon::{Neon, prefetch};
 #[cfg(kernels = "x86")]
-pub(crate) use x86::{Avx2, Avx512, has_fast_pdep, prefetch};
+pub(crate) use x86::{Avx2, Avx512, Inlined, has_fast_pdep, prefetch};
+
+/// The token of kernels that inline into any caller. Only x86-64 needs one of its own.
+#[cfg(kernels = "neon")]
+pub(crate) type Inlined = Neon;
+#[cfg(not(any(kernels = "x86", kernels = "neon")))]
+pub(crate) type Inlined = Portable;
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[cfg(not(any(kernels = "x86", kernels = "neon")))]
@@ -30,6 +36,12 @@ impl Portable {
     // Out of line where it is only the fallback, so that callers stay small.
     #[cfg_attr(kernels = "x86", inline(never))]
     pub(crate) fn run<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn run_cold<R>(self, body: impl FnOnce() -> R) -> R {
         body()
     }
 }
@@ -74,12 +86,44 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
+/// As [`dispatch!`] for the few instructions of a single call, where a call of its own would
+/// cost as much again. `$isa` is [`Inlined`] or, out of line, [`Portable`].
+macro_rules! inline_dispatch {
+    ($level:expr, |$isa:ident| $body:expr) => {
+        match $level.inlined() {
+            Some($isa) => $body,
+            None => {
+                let $isa = $crate::base::cpu::Portable;
+                $isa.run_cold(move || $body)
+            }
+        }
+    };
+}
+pub(crate) use inline_dispatch;
+
 #[cfg(feature = "unstable")]
 std::thread_local! {
     pub(crate) static FORCED: core::cell::Cell<Option<Level>> = const { core::cell::Cell::new(None) };
 }
 
 impl Level {
+    /// `None` for the portable level of a target that has a better one.
+    #[inline(always)]
+    pub(crate) fn inlined(self) -> Option<Inlined> {
+        match self {
+            #[cfg(kernels = "x86")]
+            Self::Avx512(isa) => Some(isa.inlined()),
+            #[cfg(kernels = "x86")]
+            Self::Avx2(isa) => Some(isa.inlined()),
+            #[cfg(kernels = "neon")]
+            Self::Neon(isa) => Some(isa),
+            #[cfg(any(kernels = "x86", kernels = "neon"))]
+            Self::Portable(_) => None,
+            #[cfg(not(any(kernels = "x86", kernels = "neon")))]
+            Self::Portable(isa) => Some(isa),
+        }
+    }
+
     /// The levels that this CPU has, slowest first.
     pub(crate) fn supported() -> impl Iterator<Item = Self> {
         [

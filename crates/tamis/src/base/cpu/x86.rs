@@ -58,6 +58,40 @@ impl Avx512 {
     pub(crate) fn avx2(self) -> Avx2 {
         Avx2(())
     }
+
+    #[inline(always)]
+    pub(super) fn inlined(self) -> Inlined {
+        Inlined { has_avx512: true }
+    }
+}
+
+impl Avx2 {
+    #[inline(always)]
+    pub(super) fn inlined(self) -> Inlined {
+        Inlined { has_avx512: false }
+    }
+}
+
+/// Proof of all that [`Avx2`] proves, for kernels in inline assembly.
+///
+/// Intrinsics cannot inline into a caller that was compiled without their features, and
+/// assembly can. None of it is marked `pure`, as that would let the compiler move it
+/// ahead of the test that found the token.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Inlined {
+    has_avx512: bool,
+}
+
+impl Inlined {
+    #[inline(always)]
+    pub(crate) fn avx2(self) -> Avx2 {
+        Avx2(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn avx512(self) -> Option<Avx512> {
+        self.has_avx512.then_some(Avx512(()))
+    }
 }
 
 /// Whether the CPU deposits bits in a cycle or so. Before Zen 3, AMD's take hundreds.

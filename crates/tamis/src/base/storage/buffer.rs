@@ -84,6 +84,16 @@ impl Buffer {
         Ok(unsafe { self.bytes.as_mut() })
     }
 
+    /// The bytes for writing, or none at all if they are shared.
+    #[inline(always)]
+    pub(crate) fn owned_mut(&mut self) -> &mut [u8] {
+        match self.owner {
+            // SAFETY: as in `make_mut`.
+            Owner::Sole(_) => unsafe { self.bytes.as_mut() },
+            Owner::Shared(_) => &mut [],
+        }
+    }
+
     #[cold]
     fn unshare(&mut self) -> Result<()> {
         *self = Self::copy_of(self.as_slice())?;

@@ -7,6 +7,7 @@
 
 #[cfg(target_has_atomic = "64")]
 mod atomic;
+mod batch;
 mod kernel;
 #[cfg(kernels = "neon")]
 mod neon;
@@ -22,7 +23,7 @@ use alloc::vec::Vec;
 #[cfg(target_has_atomic = "64")]
 pub use atomic::AtomicBlockedBloomFilter;
 use kernel::BLOCK_BYTES;
-pub(crate) use probe::Scratch;
+use probe::Shortcut;
 use recipe::Sizing;
 pub(crate) use shape::Shape;
 use shape::expected_region_fpr;
@@ -61,6 +62,7 @@ use crate::traits::rate::{self, Target};
 pub struct BlockedBloomFilter<S: Storage = Buffer> {
     common: Common,
     sizing: Sizing,
+    shortcut: Option<Shortcut>,
     storage: S,
 }
 
@@ -124,11 +126,17 @@ impl BlockedBloomFilter {
     }
 
     fn empty(common: Common, sizing: Sizing) -> Result<Self, Error> {
-        Ok(Self {
+        Ok(Self::of(
             common,
             sizing,
-            storage: Buffer::zeroed(sizing.shape.bytes())?,
-        })
+            Buffer::zeroed(sizing.shape.bytes())?,
+        ))
+    }
+
+    #[inline(never)]
+    fn insert_without_shortcut(&mut self, hash: u64) -> Result<bool, Error> {
+        let bytes = self.storage.make_mut()?;
+        Ok(self.sizing.shape.insert(self.common.level, bytes, hash))
     }
 
     /// Adds all the keys of `other`. The bits are those that one filter given both sets would have.
@@ -185,20 +193,26 @@ impl BlockedBloomFilter {
 }
 
 impl<S: Storage> BlockedBloomFilter<S> {
+    fn of(common: Common, sizing: Sizing, storage: S) -> Self {
+        Self {
+            shortcut: Shortcut::new(sizing.shape, common.level),
+            common,
+            sizing,
+            storage,
+        }
+    }
+
     pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self, Error> {
         let [regions, blocks, capacity, requested_fpr] = header.fixed_geometry()?;
         let shape = Shape::from_words(regions, blocks)?;
         let requested_fpr = f64::from_bits(requested_fpr);
         require(shape.bytes() == header.payload_bytes && (0.0..=1.0).contains(&requested_fpr))?;
-        Ok(Self {
-            common: Common::new(header.hasher),
-            sizing: Sizing {
-                shape,
-                capacity,
-                requested_fpr,
-            },
-            storage,
-        })
+        let sizing = Sizing {
+            shape,
+            capacity,
+            requested_fpr,
+        };
+        Ok(Self::of(Common::new(header.hasher), sizing, storage))
     }
 
     /// How many blocks of 32 bytes the filter has.
@@ -243,6 +257,11 @@ impl<S: Storage> Filter for BlockedBloomFilter<S> {
             .shape
             .contains(self.common.level, self.storage.payload(), hash)
     }
+
+    #[inline(always)]
+    fn prefetch_hash(&self, hash: u64) {
+        self.sizing.shape.prefetch(self.storage.payload(), hash);
+    }
 }
 
 impl<S: Storage> Core for BlockedBloomFilter<S> {
@@ -271,17 +290,10 @@ impl<S: Storage> Core for BlockedBloomFilter<S> {
     }
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
-        let (bytes, mut scratch) = (self.storage.payload(), Scratch::new());
-        hashes.for_each_chunk(|first, chunk| {
-            let answers = &mut answers[first..first + chunk.len()];
-            self.sizing.shape.contains_chunk(
-                self.common.level,
-                bytes,
-                chunk,
-                answers,
-                &mut scratch,
-            );
-        });
+        let (level, bytes) = (self.common.level, self.storage.payload());
+        self.sizing
+            .shape
+            .contains_batch(level, bytes, hashes, answers);
     }
 }
 
@@ -307,28 +319,23 @@ impl Insert for BlockedBloomFilter {
 }
 
 impl InsertCore for BlockedBloomFilter {
-    #[inline]
+    #[inline(always)]
     fn insert_single(&mut self, hash: u64) -> Result<bool, Error> {
-        Ok(self
-            .sizing
-            .shape
-            .insert(self.common.level, self.storage.make_mut()?, hash))
+        if let Some(shortcut) = self.shortcut
+            && let Some(is_new) = shortcut.insert(self.storage.owned_mut(), hash)
+        {
+            return Ok(is_new);
+        }
+        self.insert_without_shortcut(hash)
     }
 
     fn insert_batch(
         &mut self,
         hashes: Hashes<'_>,
-        mut is_new: Option<&mut [bool]>,
+        is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
-        let (bytes, mut scratch) = (self.storage.make_mut()?, Scratch::new());
-        let (shape, level) = (self.sizing.shape, self.common.level);
-        hashes.for_each_chunk(|first, chunk| match &mut is_new {
-            Some(flags) => {
-                let flags = &mut flags[first..][..chunk.len()];
-                shape.insert_chunk_reporting(level, bytes, chunk, flags, &mut scratch)
-            }
-            None => shape.insert_chunk(level, bytes, chunk, &mut scratch),
-        });
+        let (level, bytes) = (self.common.level, self.storage.make_mut()?);
+        self.sizing.shape.insert_batch(level, bytes, hashes, is_new);
         Ok(())
     }
 }

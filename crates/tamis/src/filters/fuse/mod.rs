@@ -4,6 +4,7 @@
 //! neighbouring segments, and the build fills the array so that these XOR to
 //! the key's fingerprint. Slots are numbered in 32 bits, so it stops at 2^31 keys.
 
+mod batch;
 mod build;
 mod peel;
 mod recipe;
@@ -16,12 +17,12 @@ use alloc::vec::Vec;
 use shape::{Shape, fingerprint};
 use slot::{Width, with_width};
 
-use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::cpu::prefetch;
 use crate::base::error::Error;
 use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
-use crate::traits::batch::{Aligned64, CHUNK, Hashes, is_far, look_ahead};
+use crate::traits::batch::Hashes;
 use crate::traits::filter::{Common, Core, Filter};
 use crate::traits::rate;
 
@@ -110,6 +111,17 @@ impl<S: Storage> Filter for BinaryFuseFilter<S> {
         }
         self.contains_at_any_width(hash)
     }
+
+    #[inline]
+    fn prefetch_hash(&self, hash: u64) {
+        let (start, width) = (
+            self.storage.payload().as_ptr(),
+            self.fingerprint_bits as usize / 8,
+        );
+        for slot in self.shape.slots(hash.wrapping_mul(self.shape.multiplier)) {
+            prefetch(start.wrapping_add(width * slot as usize));
+        }
+    }
 }
 
 impl<S: Storage> Core for BinaryFuseFilter<S> {
@@ -138,7 +150,7 @@ impl<S: Storage> Core for BinaryFuseFilter<S> {
         if self.key_count == 0 {
             return answers.fill(false);
         }
-        contains_batch(
+        batch::contains(
             self.common.level,
             self.shape,
             self.fingerprint_bits,
@@ -147,58 +159,4 @@ impl<S: Storage> Core for BinaryFuseFilter<S> {
             answers,
         );
     }
-}
-
-/// The three slots and the fingerprint of each key of a chunk, an array for each.
-type Columns = Aligned64<[[u32; CHUNK]; 4]>;
-
-fn contains_batch(
-    level: Level,
-    shape: Shape,
-    bits: u32,
-    bytes: &[u8],
-    hashes: Hashes<'_>,
-    answers: &mut [bool],
-) {
-    let mut columns = Aligned64([[0; CHUNK]; 4]);
-    hashes.for_each_chunk(|first, chunk| {
-        let (answers, columns) = (&mut answers[first..], &mut columns);
-        dispatch!(level, |_isa| with_width!(bits, |width| contains_chunk(
-            width, shape, bytes, chunk, answers, columns
-        )));
-    });
-}
-
-/// The slots are located with vector code, and read one by one: gathers are no faster.
-#[inline(always)]
-fn contains_chunk<const BYTES: usize>(
-    width: Width<BYTES>,
-    shape: Shape,
-    bytes: &[u8],
-    hashes: &[u64],
-    answers: &mut [bool],
-    columns: &mut Columns,
-) {
-    let (slots, answers) = (width.slots(bytes), &mut answers[..hashes.len()]);
-    let [first, second, third, fingerprints] = columns
-        .0
-        .each_mut()
-        .map(|column| &mut column[..hashes.len()]);
-    for (i, hash) in hashes.iter().enumerate() {
-        let scrambled = hash.wrapping_mul(shape.multiplier);
-        [first[i], second[i], third[i]] = shape.slots_in_lanes(scrambled);
-        fingerprints[i] = fingerprint(scrambled);
-    }
-    look_ahead(
-        hashes.len(),
-        is_far(bytes.len()),
-        #[inline(always)]
-        |i| {
-            for place in [first[i], second[i], third[i]] {
-                prefetch(slots.as_ptr().wrapping_add(place as usize));
-            }
-        },
-        #[inline(always)]
-        |i| answers[i] = width.matches(slots, [first[i], second[i], third[i]], fingerprints[i]),
-    );
 }

@@ -3,7 +3,6 @@
 use super::GrowingFilter;
 use crate::base::error::Error;
 use crate::base::memory::Budget;
-use crate::filters::bloom::Scratch;
 use crate::key::Key;
 use crate::traits::batch::{CHUNK, Hashes, Pending};
 use crate::traits::filter::Filter;
@@ -33,29 +32,23 @@ impl GrowingFilter {
         hashes: Hashes<'_>,
         mut is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
-        let (buffer, unwanted, scratch) =
-            (&mut [0; CHUNK], &mut [false; CHUNK], &mut Scratch::new());
+        let (buffer, unwanted) = (&mut [0; CHUNK], &mut [false; CHUNK]);
         for first in (0..hashes.count()).step_by(CHUNK) {
             let chunk = hashes.chunk(first, buffer);
             let flags = is_new
                 .as_mut()
                 .map_or(&mut unwanted[..], |flags| &mut flags[first..]);
-            self.insert_chunk(chunk, &mut flags[..chunk.len()], scratch)?;
+            self.insert_chunk(chunk, &mut flags[..chunk.len()])?;
         }
         Ok(())
     }
 
-    fn insert_chunk(
-        &mut self,
-        hashes: &[u64],
-        is_new: &mut [bool],
-        scratch: &mut Scratch,
-    ) -> Result<(), Error> {
+    fn insert_chunk(&mut self, hashes: &[u64], is_new: &mut [bool]) -> Result<(), Error> {
         // Near its capacity the last stage might fill in mid-chunk. It is then
         // only read, like the full ones, and what none passes goes in singly.
         let may_fill = self.room < hashes.len() as u64;
         let read_only = self.stages.len() - usize::from(!may_fill);
-        self.any_contains(&self.stages[..read_only], hashes, is_new, scratch);
+        self.any_contains(&self.stages[..read_only], hashes, is_new);
 
         let mut room = [0; CHUNK];
         let mut unseen = Pending::new(&mut room);
@@ -81,12 +74,11 @@ impl GrowingFilter {
             .zip(unseen.clone())
             .for_each(|(hash, index)| *hash = hashes[index]);
         let last = &mut self.stages[read_only];
-        last.shape.insert_chunk_reporting(
+        last.shape.insert_batch(
             self.common.level,
             last.storage.make_mut()?,
-            gathered,
-            changed,
-            scratch,
+            Hashes::Given(gathered),
+            Some(changed),
         );
         for (index, &changed) in unseen.zip(&*changed) {
             is_new[index] = changed;

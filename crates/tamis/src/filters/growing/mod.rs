@@ -16,7 +16,7 @@ use crate::base::memory::Budget;
 use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, inconsistent, require};
-use crate::filters::bloom::{Scratch, Shape};
+use crate::filters::bloom::Shape;
 use crate::key::KeyHasher;
 use crate::traits::batch::{CHUNK, Hashes};
 use crate::traits::filter::{Common, Core, Filter};
@@ -168,22 +168,15 @@ impl<S: Storage> GrowingFilter<S> {
     }
 
     /// Sets `answers` where any of `stages` passes the hash. At most [`CHUNK`] hashes.
-    fn any_contains(
-        &self,
-        stages: &[Stage<S>],
-        hashes: &[u64],
-        answers: &mut [bool],
-        scratch: &mut Scratch,
-    ) {
+    fn any_contains(&self, stages: &[Stage<S>], hashes: &[u64], answers: &mut [bool]) {
         let passed = &mut [false; CHUNK][..hashes.len()];
         answers.fill(false);
         for stage in stages {
-            stage.shape.contains_chunk(
+            stage.shape.contains_batch(
                 self.common.level,
                 stage.storage.payload(),
-                hashes,
+                Hashes::Given(hashes),
                 passed,
-                scratch,
             );
             answers
                 .iter_mut()
@@ -222,6 +215,12 @@ impl<S: Storage> Filter for GrowingFilter<S> {
                 .contains(self.common.level, stage.storage.payload(), hash)
         })
     }
+
+    fn prefetch_hash(&self, hash: u64) {
+        for stage in &self.stages {
+            stage.shape.prefetch(stage.storage.payload(), hash);
+        }
+    }
 }
 
 impl<S: Storage> Core for GrowingFilter<S> {
@@ -254,13 +253,11 @@ impl<S: Storage> Core for GrowingFilter<S> {
     }
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
-        let mut scratch = Scratch::new();
         hashes.for_each_chunk(|first, chunk| {
             self.any_contains(
                 &self.stages,
                 chunk,
                 &mut answers[first..first + chunk.len()],
-                &mut scratch,
             );
         });
     }

@@ -1,208 +1,102 @@
-//! Lookups in batches, a layer at a time.
+//! Lookups in batches.
 
-use alloc::vec::Vec;
-
-use super::directory::LATER_LAYERS;
-use super::kernel::{Kernel, Reading};
-use super::query::View;
-use super::shape::{Layer, MAX_HEAD_WORDS, Probe, next_hash, row_of};
+use super::kernel::Kernel;
+use super::query::{View, Walk};
+use super::shape::{MAX_HEAD_WORDS, row_of};
 use crate::base::cpu::{Level, dispatch};
-use crate::traits::batch::{Aligned64, CHUNK, Hashes, Pending, PendingRoom, is_far, look_ahead};
-
-/// Working memory for the keys of a chunk at one layer.
-struct Scratch {
-    heads: Aligned64<[usize; CHUNK]>,
-    rows: Aligned64<[u64; CHUNK]>,
-    /// Orders, fingerprints, thresholds and parities: bytes, so that a vector compares 64 keys.
-    bytes: Aligned64<[[u8; CHUNK]; 4]>,
-    is_bumped: [bool; CHUNK],
-    pending: PendingRoom,
-}
-
-/// A key that waits for a later layer.
-#[derive(Clone, Copy)]
-struct Bumped {
-    /// Its index in the batch.
-    key: usize,
-    shard: usize,
-    /// Its hash in the layer that bumped it.
-    hash: u64,
-}
-
-/// The bumped keys of several chunks. They go on together, as each pass waits for memory once.
-#[derive(Default)]
-struct Backlog {
-    keys: Vec<Bumped>,
-    hashes: Vec<u64>,
-    layers: Vec<Layer>,
-    answers: Vec<bool>,
-}
+use crate::traits::batch::{Hashes, is_far};
+use crate::traits::lookup::{self, Lookup, Step};
+use crate::traits::pipeline::{Column, GROUP};
 
 impl View<'_> {
     pub(super) fn contains_batch(self, level: Level, hashes: Hashes<'_>, answers: &mut [bool]) {
-        let mut scratch = Scratch {
-            heads: Aligned64([0; CHUNK]),
-            rows: Aligned64([0; CHUNK]),
-            bytes: Aligned64([[0; CHUNK]; 4]),
-            is_bumped: [false; CHUNK],
-            pending: [0; CHUNK],
-        };
-        let mut backlog = Backlog::default();
-        hashes.for_each_chunk(|first, chunk| {
-            let (answers, scratch, backlog) = (&mut *answers, &mut scratch, &mut backlog);
-            dispatch!(level, |isa| match self.shape.bits {
-                // Twice, so that in this arm the compiler knows that a head is a whole line.
-                MAX_HEAD_WORDS.. => self.take_chunk(isa, first, chunk, answers, scratch, backlog),
-                _ => self.take_chunk(isa, first, chunk, answers, scratch, backlog),
-            });
+        let (view, far) = (self, is_far(self.payload.len()));
+        dispatch!(level, |isa| match view.shape.bits {
+            // Twice, so that in this arm the compiler knows that a head is a whole line.
+            MAX_HEAD_WORDS.. => lookup::answer(Asking { isa, view }, hashes, far, answers),
+            _ => lookup::answer(Asking { isa, view }, hashes, far, answers),
         });
     }
+}
+
+#[derive(Clone, Copy)]
+struct Asking<'a, I> {
+    isa: I,
+    view: View<'a>,
+}
+
+/// The keys of a group at the first layer. What can be a byte is one, so that a vector compares many.
+#[derive(Default)]
+struct Work {
+    heads: Column<usize>,
+    rows: Column<u64>,
+    orders: Column<u8>,
+    fingerprints: Column<u8>,
+    thresholds: Column<u8>,
+    parities: Column<u8>,
+}
+
+impl<I: Kernel> Lookup for Asking<'_, I> {
+    type Work = Work;
+    type Read = Walk;
 
     #[inline(always)]
-    fn take_chunk(
-        self,
-        isa: impl Kernel,
-        first: usize,
-        chunk: &[u64],
-        answers: &mut [bool],
-        scratch: &mut Scratch,
-        backlog: &mut Backlog,
-    ) {
-        let refused = self.probe_layer(
-            isa,
-            &mut answers[first..][..chunk.len()],
-            scratch,
-            #[inline(always)]
-            |i| self.shape.first_probe(chunk[i]),
-        );
-        backlog.keys.extend(refused.iter().map(|&i| {
-            let hash = chunk[usize::from(i)];
-            Bumped {
-                key: first + usize::from(i),
-                shard: self.shape.shard_of(hash),
-                hash,
-            }
-        }));
-        if backlog.keys.len() >= CHUNK - CHUNK / 4 || first + chunk.len() == answers.len() {
-            self.clear_backlog(isa, answers, scratch, backlog);
+    fn locate(self, hashes: &mut [u64], work: &mut Work) {
+        let shape = self.view.shape;
+        for (key, &hash) in hashes.iter().enumerate() {
+            let probe = shape.first_probe(hash);
+            (work.heads[key], work.rows[key]) = (shape.head_of(probe), row_of(hash));
+            (work.orders[key], work.fingerprints[key]) = (probe.order, hash as u8);
         }
     }
 
     #[inline(always)]
-    fn clear_backlog(
-        self,
-        isa: impl Kernel,
-        answers: &mut [bool],
-        scratch: &mut Scratch,
-        backlog: &mut Backlog,
-    ) {
-        let room = backlog.keys.len().min(CHUNK);
-        backlog.hashes.resize(room, 0);
-        backlog.layers.resize(room, Layer::default());
-        backlog.answers.resize(room, false);
-        for mut keys in backlog.keys.chunks_mut(CHUNK) {
-            for depth in 0..=LATER_LAYERS {
-                let mut count = 0;
-                for i in 0..keys.len() {
-                    let bumped = keys[i];
-                    let shard = &self.shards[bumped.shard];
-                    match shard.layers.get(depth) {
-                        Some(layer) if layer.lines == 0 => {}
-                        Some(&layer) => {
-                            (keys[count], backlog.layers[count]) = (bumped, layer);
-                            backlog.hashes[count] = bumped.hash;
-                            count += 1;
-                        }
-                        None => {
-                            answers[bumped.key] =
-                                shard.stash_holds(self.payload, next_hash(bumped.hash))
-                        }
-                    }
-                }
-                if count == 0 {
-                    break;
-                }
-                let (hashes, layers) = (&mut backlog.hashes[..count], &backlog.layers[..count]);
-                hashes.iter_mut().for_each(|hash| *hash = next_hash(*hash));
-                let refused = self.probe_layer(
-                    isa,
-                    &mut backlog.answers[..count],
-                    scratch,
-                    #[inline(always)]
-                    |i| self.shape.probe(layers[i], 0, hashes[i]),
-                );
-                for (bumped, &passed) in keys.iter().zip(&backlog.answers[..count]) {
-                    answers[bumped.key] = passed;
-                }
-                for (place, &i) in refused.iter().enumerate() {
-                    let i = usize::from(i);
-                    keys[place] = Bumped {
-                        hash: hashes[i],
-                        ..keys[i]
-                    };
-                }
-                keys = &mut keys[..refused.len()];
-            }
-        }
-        backlog.keys.clear();
+    fn fetch(self, work: &Work, key: usize) {
+        self.view
+            .prefetch(work.heads[key], self.view.shape.head_words());
     }
 
-    /// Answers for each probe, and lists those that were bumped. They answer no, for now.
     #[inline(always)]
-    fn probe_layer<'a>(
-        self,
-        isa: impl Kernel,
-        answers: &mut [bool],
-        scratch: &'a mut Scratch,
-        probe: impl Fn(usize) -> Probe,
-    ) -> &'a [u16] {
-        let (count, far) = (answers.len(), is_far(self.payload.len()));
-        let (heads, rows) = (&mut scratch.heads.0[..count], &mut scratch.rows.0[..count]);
-        let [orders, fingerprints, thresholds, parities] =
-            scratch.bytes.0.each_mut().map(|bytes| &mut bytes[..count]);
-        for i in 0..count {
-            let probe = probe(i);
-            (heads[i], rows[i]) = (self.shape.head_of(probe), row_of(probe.hash));
-            (orders[i], fingerprints[i]) = (probe.order, probe.hash as u8);
-        }
-        look_ahead(
-            count,
-            far,
-            #[inline(always)]
-            |i| self.prefetch(heads[i], self.shape.head_words()),
-            #[inline(always)]
-            |i| {
-                Reading {
-                    parities: parities[i],
-                    tops: thresholds[i],
-                } = self.read_head(isa, heads[i], rows[i])
-            },
-        );
-        let is_bumped = &mut scratch.is_bumped[..count];
-        for i in 0..count {
-            is_bumped[i] = orders[i] >= thresholds[i];
-            answers[i] = self.head_matches(parities[i], fingerprints[i].into()) & !is_bumped[i];
-        }
+    fn read(self, _: u64, work: &mut Work, key: usize, _: &mut bool) {
+        let head = self
+            .view
+            .read_head(self.isa, work.heads[key], work.rows[key]);
+        (work.parities[key], work.thresholds[key]) = (head.parities, head.tops);
+    }
 
-        if self.shape.tail_words() > 0 {
-            let matched = Pending::all_where(&mut scratch.pending, answers);
-            look_ahead(
-                matched.len(),
-                far,
-                #[inline(always)]
-                |i| {
-                    self.prefetch(
-                        self.shape.tail_of(probe(matched[i].into())),
-                        self.shape.tail_words(),
-                    )
-                },
-                #[inline(always)]
-                |i| {
-                    answers[usize::from(matched[i])] =
-                        self.tail_matches(isa, probe(matched[i].into()))
-                },
-            );
+    #[inline(always)]
+    fn settle(self, hashes: &[u64], work: &mut Work, answers: &mut Column<bool>) -> u64 {
+        let (has_tail, mut goes_on) = (self.view.shape.tail_words() > 0, Column::default());
+        for key in 0..GROUP {
+            answers[key] = self
+                .view
+                .head_matches(work.parities[key], work.fingerprints[key].into());
+            goes_on[key] = (work.orders[key] >= work.thresholds[key]) | answers[key] & has_tail;
         }
-        Pending::all_where(&mut scratch.pending, is_bumped)
+        goes_on.bits(hashes.len())
+    }
+
+    #[inline(always)]
+    fn after_first(self, hash: u64, work: &Work, key: usize) -> Step<Walk> {
+        let is_bumped = work.orders[key] >= work.thresholds[key];
+        self.view
+            .after_head(Walk::start(self.view.shape, hash), is_bumped)
+    }
+
+    #[inline(always)]
+    fn fetch_again(self, walk: &Walk) {
+        let shape = self.view.shape;
+        if walk.is_at_tail {
+            self.view
+                .prefetch(shape.tail_of(walk.probe), shape.tail_words());
+        } else {
+            self.view
+                .prefetch(shape.head_of(walk.probe), shape.head_words());
+        }
+    }
+
+    #[inline(always)]
+    fn read_again(self, walk: Walk) -> Step<Walk> {
+        self.view.step(self.isa, walk)
     }
 }

@@ -17,6 +17,8 @@
 mod batch;
 mod build;
 mod directory;
+#[cfg(kernels = "x86")]
+mod inlined;
 mod kernel;
 #[cfg(kernels = "neon")]
 mod neon;
@@ -32,15 +34,16 @@ mod x86;
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::ops::ControlFlow::{Break, Continue};
 
 use directory::Shard;
 pub use plan::LinePlan;
-use query::View;
-use shape::Shape;
+use query::{View, Walk};
+use shape::{MAX_HEAD_WORDS, Shape};
 #[cfg(feature = "std")]
 pub(crate) use writer::ShardWriter;
 
-use crate::base::cpu::dispatch;
+use crate::base::cpu::{Inlined, dispatch};
 use crate::base::error::Error;
 use crate::base::storage::{Buffer, Storage};
 use crate::container::Header;
@@ -91,9 +94,24 @@ impl<S: Storage> LineFilter<S> {
         self.shape.bits
     }
 
+    /// For narrow heads, and CPUs without vector kernels.
     #[inline(never)]
-    fn contains_in_any_layer(&self, hash: u64) -> bool {
-        dispatch!(self.common.level, |isa| self.view().contains(isa, hash))
+    fn contains_from_the_start(&self, hash: u64) -> bool {
+        dispatch!(self.common.level, |isa| {
+            self.view()
+                .finish(isa, Continue(Walk::start(self.shape, hash)))
+        })
+    }
+
+    #[inline(never)]
+    fn contains_past_first_head(&self, isa: Inlined, hash: u64, is_bumped: bool) -> bool {
+        let view = self.view();
+        // Knowing this, the compiler leaves out the code for narrow heads.
+        assert!(view.shape.bits >= MAX_HEAD_WORDS);
+        view.finish(
+            isa,
+            view.after_head(Walk::start(view.shape, hash), is_bumped),
+        )
     }
 
     #[inline(always)]
@@ -121,8 +139,21 @@ impl<S: Storage> Filter for LineFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        let settled = self.view().settled_by_first_head(self.common.level, hash);
-        settled.unwrap_or_else(|| self.contains_in_any_layer(hash))
+        match self.common.level.inlined() {
+            Some(isa) if self.shape.bits >= MAX_HEAD_WORDS => {
+                match self.view().read_first_head(isa, hash) {
+                    Break(answer) => answer,
+                    Continue(is_bumped) => self.contains_past_first_head(isa, hash, is_bumped),
+                }
+            }
+            _ => self.contains_from_the_start(hash),
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_hash(&self, hash: u64) {
+        let head = self.shape.head_of(self.shape.first_probe(hash));
+        self.view().prefetch(head, self.shape.head_words());
     }
 }
 

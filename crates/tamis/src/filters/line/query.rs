@@ -1,9 +1,12 @@
-//! Reading a line, and single lookups.
+//! Reading a line, and following a key through the layers.
 
-use super::directory::{LATER_LAYERS, Shard};
+use core::ops::ControlFlow::{Break, Continue};
+
+use super::directory::Shard;
 use super::kernel::{Kernel, Reading, Window};
 use super::shape::{MAX_HEAD_WORDS, Probe, Shape, next_hash, row_of};
-use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::cpu::prefetch;
+use crate::traits::lookup::Step;
 
 /// A line filter's parts, whatever its storage.
 #[derive(Clone, Copy)]
@@ -84,44 +87,97 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The answer for most keys of most filters, or `None` if it takes [`Self::contains`].
+    /// Where a key goes from a head that bumped it, or else matched and has a tail.
+    #[inline(always)]
+    pub(super) fn after_head(&self, walk: Walk, is_bumped: bool) -> Step<Walk> {
+        if !is_bumped {
+            return Continue(Walk {
+                is_at_tail: true,
+                ..walk
+            });
+        }
+        let (shard, hash) = (
+            &self.shards[walk.shard as usize],
+            next_hash(walk.probe.hash),
+        );
+        match shard.layers.get(usize::from(walk.depth)) {
+            Some(layer) if layer.lines == 0 => Break(false),
+            Some(&layer) => Continue(Walk {
+                probe: self.shape.probe(layer, 0, hash),
+                depth: walk.depth + 1,
+                ..walk
+            }),
+            None => Break(shard.stash_holds(self.payload, hash)),
+        }
+    }
+
+    /// Makes the read that `walk` is at.
+    #[inline(always)]
+    pub(super) fn step(&self, isa: impl Kernel, walk: Walk) -> Step<Walk> {
+        let probe = walk.probe;
+        if walk.is_at_tail {
+            return Break(self.tail_matches(isa, probe));
+        }
+        let head = self.read_head(isa, self.shape.head_of(probe), row_of(probe.hash));
+        let (is_bumped, matches) = (
+            probe.order >= head.tops,
+            self.head_matches(head.parities, probe.hash),
+        );
+        if !is_bumped && (self.shape.tail_words() == 0 || !matches) {
+            return Break(matches);
+        }
+        self.after_head(walk, is_bumped)
+    }
+
+    /// Reads on from `step` to the answer.
+    #[inline(always)]
+    pub(super) fn finish(&self, isa: impl Kernel, mut step: Step<Walk>) -> bool {
+        loop {
+            match step {
+                Break(answer) => return answer,
+                Continue(walk) => step = self.step(isa, walk),
+            }
+        }
+    }
+
+    /// The answer for most keys, or else whether the key was bumped. Heads are whole lines.
     ///
     /// It is short because, in a loop, the fewer instructions a lookup has, the
     /// more cache misses overlap.
     #[inline(always)]
-    pub(super) fn settled_by_first_head(&self, level: Level, hash: u64) -> Option<bool> {
-        if self.shape.bits < MAX_HEAD_WORDS {
-            return None;
-        }
+    pub(super) fn read_first_head(&self, isa: impl Kernel, hash: u64) -> Step<bool> {
         let probe = self.shape.first_probe(hash);
-        let (window, row) = (self.whole_head(self.shape.head_of(probe)), row_of(hash));
-        let head = dispatch!(level, |isa| isa.read(window, row));
-        let matches = self.head_matches(head.parities, hash);
-        (probe.order < head.tops && (self.shape.tail_words() == 0 || !matches)).then_some(matches)
-    }
-
-    #[inline(always)]
-    pub(super) fn contains(&self, isa: impl Kernel, hash: u64) -> bool {
-        let (shard, mut probe) = (
-            &self.shards[self.shape.shard_of(hash)],
-            self.shape.first_probe(hash),
-        );
-        for depth in 0..=LATER_LAYERS {
-            let head = self.read_head(isa, self.shape.head_of(probe), row_of(probe.hash));
-            if probe.order < head.tops {
-                let matches = self.head_matches(head.parities, probe.hash);
-                return if self.shape.tail_words() == 0 {
-                    matches
-                } else {
-                    matches && self.tail_matches(isa, probe)
-                };
-            }
-            match shard.layers.get(depth) {
-                Some(layer) if layer.lines == 0 => return false,
-                Some(&layer) => probe = self.shape.probe(layer, 0, next_hash(probe.hash)),
-                None => {}
-            }
+        let head = isa.read(self.whole_head(self.shape.head_of(probe)), row_of(hash));
+        if probe.order >= head.tops {
+            return Continue(true);
         }
-        shard.stash_holds(self.payload, next_hash(probe.hash))
+        let matches = self.head_matches(head.parities, hash);
+        if self.shape.tail_words() > 0 && matches {
+            return Continue(false);
+        }
+        Break(matches)
+    }
+}
+
+/// A key on its way through the layers.
+#[derive(Clone, Copy)]
+pub(super) struct Walk {
+    pub(super) probe: Probe,
+    shard: u32,
+    /// How many layers have bumped it.
+    depth: u8,
+    /// Whether its head matched, so that only its tail is left to read.
+    pub(super) is_at_tail: bool,
+}
+
+impl Walk {
+    #[inline(always)]
+    pub(super) fn start(shape: Shape, hash: u64) -> Self {
+        Self {
+            probe: shape.first_probe(hash),
+            shard: shape.shard_of(hash) as u32,
+            depth: 0,
+            is_at_tail: false,
+        }
     }
 }

@@ -134,11 +134,13 @@ impl Shape {
     /// The key in the first layer of its shard.
     #[inline(always)]
     pub(super) fn first_probe(self, hash: u64) -> Probe {
+        // The shard and the position in it, by one shift of unknown length where there would be two.
+        let top = hash >> (32 - self.shard_bits);
         let layer = Layer {
-            start: self.shard_of(hash) * (self.first_bytes / 8) as usize,
+            start: (top >> 32) as usize * (self.first_bytes / 8) as usize,
             lines: self.first_lines,
         };
-        self.probe(layer, self.shard_bits, hash)
+        self.probe_at(layer, top as u32, hash)
     }
 
     /// The key in `layer`, whose hashes all share their top `skipped_bits`.
@@ -147,7 +149,12 @@ impl Shape {
     /// sorted hashes are already in the order in which a build must take them.
     #[inline(always)]
     pub(super) fn probe(self, layer: Layer, skipped_bits: u32, hash: u64) -> Probe {
-        let product = (hash << skipped_bits >> 32) * u64::from(layer.lines);
+        self.probe_at(layer, (hash << skipped_bits >> 32) as u32, hash)
+    }
+
+    #[inline(always)]
+    fn probe_at(self, layer: Layer, position: u32, hash: u64) -> Probe {
+        let product = u64::from(position) * u64::from(layer.lines);
         let order = ((product & 0xffff_ffff) * u64::from(self.head_mask())) >> 32;
         Probe {
             layer,

@@ -62,8 +62,19 @@ fn run_of(isa: impl Kernel, counts: u64, quotient: u32) -> Run {
 #[inline(always)]
 pub(super) fn holds(isa: impl Kernel, bin: &Bin, fingerprint: u32) -> bool {
     let equal = isa.bytes_equal(bin, fingerprint as u8);
-    (isa.selects_quickly() || equal >> BODY_START != 0)
-        && equal & run_of(isa, first_word(bin), fingerprint >> 8).bytes != 0
+    (isa.selects_quickly() || any_in_body(equal)) && any_in_run(isa, bin, fingerprint, equal)
+}
+
+/// Whether any of the `equal` bytes is a remainder. For nine absent keys in ten, none is.
+#[inline(always)]
+pub(super) fn any_in_body(equal: u32) -> bool {
+    equal >> BODY_START != 0
+}
+
+/// Whether any of the `equal` bytes belongs to the fingerprint's quotient.
+#[inline(always)]
+pub(super) fn any_in_run(isa: impl Kernel, bin: &Bin, fingerprint: u32, equal: u32) -> bool {
+    equal & run_of(isa, first_word(bin), fingerprint >> 8).bytes != 0
 }
 
 /// Whether the bin overflowed at a smaller fingerprint, so that only the spare can hold this one.

@@ -5,6 +5,7 @@
 //! filter. Once full, a bin's largest fingerprint only falls, so a query can
 //! tell from the bin alone whether the spare is worth reading.
 
+mod batch;
 mod bin;
 mod kernel;
 #[cfg(kernels = "neon")]
@@ -150,6 +151,11 @@ impl<S: Storage> Filter for PrefixFilter<S> {
         self.shape
             .contains(self.common.level, self.storage.payload(), hash)
     }
+
+    #[inline(always)]
+    fn prefetch_hash(&self, hash: u64) {
+        self.shape.prefetch(self.storage.payload(), hash);
+    }
 }
 
 impl<S: Storage> Core for PrefixFilter<S> {
@@ -214,14 +220,13 @@ impl InsertCore for PrefixFilter {
         hashes: Hashes<'_>,
         is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
-        if let Some(flags) = is_new {
-            for (index, flag) in flags.iter_mut().enumerate() {
-                *flag = self.insert_single(hashes.chunk(index, &mut [0])[0])?;
-            }
-            return Ok(());
+        let (level, bytes) = (self.common.level, self.storage.make_mut()?);
+        match is_new {
+            Some(is_new) => self
+                .shape
+                .insert_batch_reporting(level, bytes, hashes, is_new),
+            None => self.shape.insert_batch(level, bytes, hashes),
         }
-        self.shape
-            .insert_batch(self.common.level, self.storage.make_mut()?, hashes);
         self.insert_count += hashes.count() as u64;
         Ok(())
     }

@@ -2,13 +2,14 @@
 
 #![allow(unsafe_code)]
 
+use core::arch::asm;
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
 use super::bin::{BODY_START, Bin};
 use super::kernel::{BYTE_INDICES, Kernel};
-use crate::base::cpu::{Avx2, Avx512, Portable, has_fast_pdep};
+use crate::base::cpu::{Avx2, Avx512, Inlined, Portable, has_fast_pdep};
 
 /// The bytes of `bin`, each one place higher.
 #[inline(always)]
@@ -115,5 +116,63 @@ impl Kernel for Avx512 {
     #[inline(always)]
     fn select_pair(self, word: u64, rank: u32) -> u64 {
         deposit_pair(self.avx2(), word, rank)
+    }
+}
+
+// Only lookups are short enough to gain from inlining.
+impl Kernel for Inlined {
+    #[inline(always)]
+    fn bytes_equal(self, bin: &Bin, remainder: u8) -> u32 {
+        if cfg!(target_feature = "avx2") {
+            return self.avx2().bytes_equal(bin, remainder);
+        }
+        let [low, high]: [__m128i; 2] = cast(*bin);
+        let spread;
+        // SAFETY: `self` proves AVX2, and only the named register changes.
+        unsafe {
+            asm!(
+                "vmovd {spread}, {remainder:e}",
+                "vpbroadcastb {spread}, {spread}",
+                remainder = in(reg) u32::from(remainder),
+                spread = out(xmm_reg) spread,
+                options(nomem, nostack, preserves_flags)
+            );
+            let equal = |half| _mm_movemask_epi8(_mm_cmpeq_epi8(half, spread)) as u32;
+            equal(low) | equal(high) << 16
+        }
+    }
+
+    fn bytes_below(self, bin: &Bin, remainder: u8) -> u32 {
+        self.avx2().bytes_below(bin, remainder)
+    }
+
+    fn shift_in(self, bin: &mut Bin, place: usize, remainder: u8, header: u64) {
+        self.avx2().shift_in(bin, place, remainder, header);
+    }
+
+    #[inline(always)]
+    fn selects_quickly(self) -> bool {
+        has_fast_pdep()
+    }
+
+    #[inline(always)]
+    fn select_pair(self, word: u64, rank: u32) -> u64 {
+        if !has_fast_pdep() {
+            return Portable.select_pair(word, rank);
+        }
+        let pair;
+        // SAFETY: `self` proves BMI2, and only the named register changes.
+        unsafe {
+            asm!(
+                "shlx {pair}, {three}, {rank}",
+                "pdep {pair}, {pair}, {word}",
+                three = in(reg) 3_u64,
+                rank = in(reg) u64::from(rank),
+                word = in(reg) word,
+                pair = out(reg) pair,
+                options(nomem, nostack, preserves_flags)
+            );
+        }
+        pair
     }
 }

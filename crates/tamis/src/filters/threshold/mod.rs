@@ -142,6 +142,11 @@ impl<S: Storage> Filter for ThresholdFilter<S> {
             isa, lines, probes, hash
         ))
     }
+
+    #[inline]
+    fn prefetch_hash(&self, hash: u64) {
+        query::prefetch_first_block(&self.geometry, self.payload(), hash);
+    }
 }
 
 impl<S: Storage> Core for ThresholdFilter<S> {

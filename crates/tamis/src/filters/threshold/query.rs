@@ -1,5 +1,7 @@
 //! Lookups, single and in batches.
 
+use core::ops::ControlFlow::{Break, Continue};
+
 use super::block;
 use super::choices::{first_block, order, probe_word, second_block};
 use super::geometry::Geometry;
@@ -7,7 +9,10 @@ use super::kernel::{Kernel, Line};
 use super::layout::inline;
 use super::options::ThresholdLayout;
 use crate::base::cpu::{Level, dispatch, prefetch};
-use crate::traits::batch::{Aligned64, CHUNK, Hashes, Pending, is_far, look_ahead};
+use crate::base::hash::reduce_in_lanes;
+use crate::traits::batch::{Hashes, is_far};
+use crate::traits::lookup::{self, Lookup, Step};
+use crate::traits::pipeline::{self, Column, Stages};
 
 pub(super) fn batch(
     level: Level,
@@ -16,83 +21,125 @@ pub(super) fn batch(
     hashes: Hashes<'_>,
     answers: &mut [bool],
 ) {
+    let far = is_far(payload.len());
     if geometry.layout != ThresholdLayout::Inline {
-        return table_batch(geometry, payload, hashes, answers);
+        return pipeline::run(
+            &mut Tabled {
+                geometry,
+                payload,
+                answers,
+            },
+            hashes,
+            far,
+        );
     }
     let (lines, probes) = (payload.as_chunks().0, geometry.probes);
-    dispatch!(level, |isa| inline_batch(
-        isa, lines, probes, hashes, answers
-    ));
+    dispatch!(level, |isa| match probes {
+        // Twice, so that in this arm the compiler knows that the kernel takes one step.
+        ..=8 => lookup::answer(Inline { isa, lines, probes }, hashes, far, answers),
+        _ => lookup::answer(Inline { isa, lines, probes }, hashes, far, answers),
+    });
 }
 
 #[inline(always)]
-fn refuses(line: &Line, hash: u64) -> bool {
-    order(hash, inline::THRESHOLD_BITS) > inline::threshold(line)
+fn refuses(last_byte: u8, hash: u64) -> bool {
+    order(hash, inline::THRESHOLD_BITS) as u8 > inline::threshold_in(last_byte)
 }
 
 #[inline(always)]
 pub(super) fn inline_single(isa: impl Kernel, lines: &[Line], probes: u32, hash: u64) -> bool {
     let mut line = &lines[first_block(hash, lines.len())];
-    if refuses(line, hash) {
+    if refuses(inline::last_byte(line), hash) {
         line = &lines[second_block(hash, lines.len())];
     }
     isa.covers(line, probe_word(hash), probes)
 }
 
-/// Probes every key's first block, and then the second blocks of those that were refused.
-#[inline(always)]
-fn inline_batch(
-    isa: impl Kernel,
-    lines: &[Line],
+/// Batches on the inline layout.
+#[derive(Clone, Copy)]
+struct Inline<'a, I> {
+    isa: I,
+    lines: &'a [Line],
     probes: u32,
-    hashes: Hashes<'_>,
-    answers: &mut [bool],
-) {
-    let far = is_far(size_of_val(lines));
-    let fetch = |block: usize| prefetch(lines.as_ptr().wrapping_add(block));
-    let (mut words, mut blocks) = (Aligned64([0; CHUNK]), Aligned64([0; CHUNK]));
-    let mut room = [0; CHUNK];
-    hashes.for_each_chunk(
-        #[inline(always)]
-        |first, hashes| {
-            let count = hashes.len();
-            let answers = &mut answers[first..][..count];
-            let (words, blocks) = (&mut words.0[..count], &mut blocks.0[..count]);
-            for (word, &hash) in words.iter_mut().zip(hashes) {
-                *word = probe_word(hash);
-            }
-            for (block, &hash) in blocks.iter_mut().zip(hashes) {
-                *block = first_block(hash, lines.len());
-            }
-            let mut refused = Pending::new(&mut room);
-            look_ahead(
-                count,
-                far,
-                |key| fetch(blocks[key]),
-                #[inline(always)]
-                |key| {
-                    let line = &lines[blocks[key]];
-                    answers[key] = isa.covers(line, words[key], probes);
-                    refused.push_if(refuses(line, hashes[key]), key);
-                },
-            );
+}
 
-            let refused = refused.finish();
-            for (block, &key) in blocks.iter_mut().zip(refused) {
-                *block = second_block(hashes[usize::from(key)], lines.len());
+#[derive(Default)]
+struct Work {
+    blocks: Column<usize>,
+    words: Column<u64>,
+    /// The last byte of each key's first block, which holds its threshold.
+    last_bytes: Column<u8>,
+}
+
+#[derive(Clone, Copy)]
+struct SecondBlock {
+    block: usize,
+    word: u64,
+}
+
+impl<I: Kernel> Lookup for Inline<'_, I> {
+    type Work = Work;
+    type Read = SecondBlock;
+
+    #[inline(always)]
+    fn locate(self, hashes: &mut [u64], work: &mut Work) {
+        for (word, &hash) in work.words.iter_mut().zip(&*hashes) {
+            *word = probe_word(hash);
+        }
+        let pairs = work.blocks.iter_mut().zip(&*hashes);
+        if let Ok(count) = u32::try_from(self.lines.len()) {
+            for (block, &hash) in pairs {
+                *block = reduce_in_lanes(hash, count) as usize;
             }
-            look_ahead(
-                refused.len(),
-                far,
-                |turn| fetch(blocks[turn]),
-                #[inline(always)]
-                |turn| {
-                    let key = usize::from(refused[turn]);
-                    answers[key] = isa.covers(&lines[blocks[turn]], words[key], probes);
-                },
-            );
-        },
-    );
+        } else {
+            for (block, &hash) in pairs {
+                *block = first_block(hash, self.lines.len());
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn fetch(self, work: &Work, key: usize) {
+        prefetch(self.lines.as_ptr().wrapping_add(work.blocks[key]));
+    }
+
+    #[inline(always)]
+    fn read(self, _: u64, work: &mut Work, key: usize, answer: &mut bool) {
+        let line = &self.lines[work.blocks[key]];
+        *answer = self.isa.covers(line, work.words[key], self.probes);
+        work.last_bytes[key] = inline::last_byte(line);
+    }
+
+    #[inline(always)]
+    fn settle(self, hashes: &[u64], work: &mut Work, _: &mut Column<bool>) -> u64 {
+        let mut refused = Column::default();
+        for ((refused, &hash), &last_byte) in refused.iter_mut().zip(hashes).zip(&*work.last_bytes)
+        {
+            *refused = refuses(last_byte, hash);
+        }
+        refused.bits(hashes.len())
+    }
+
+    #[inline(always)]
+    fn after_first(self, hash: u64, work: &Work, key: usize) -> Step<SecondBlock> {
+        Continue(SecondBlock {
+            block: second_block(hash, self.lines.len()),
+            word: work.words[key],
+        })
+    }
+
+    #[inline(always)]
+    fn fetch_again(self, read: &SecondBlock) {
+        prefetch(self.lines.as_ptr().wrapping_add(read.block));
+    }
+
+    #[inline(always)]
+    fn read_again(self, read: SecondBlock) -> Step<SecondBlock> {
+        Break(
+            self.isa
+                .covers(&self.lines[read.block], read.word, self.probes),
+        )
+    }
 }
 
 #[inline(always)]
@@ -115,20 +162,40 @@ pub(super) fn table_single(geometry: &Geometry, payload: &[u8], hash: u64) -> bo
     )
 }
 
-/// Finds every key's block, and then probes them. Only the blocks are
-/// prefetched: the table is a few hundredths of their size.
-fn table_batch(geometry: &Geometry, payload: &[u8], hashes: Hashes<'_>, answers: &mut [bool]) {
-    let mut homes = [0; CHUNK];
-    hashes.for_each_chunk(|first, hashes| {
-        for (home, &hash) in homes.iter_mut().zip(hashes) {
-            *home = geometry.find(payload, hash, &mut ());
+/// Nine keys in ten are in their first block. The table is a few hundredths of the blocks' size, so it is not prefetched.
+#[inline]
+pub(super) fn prefetch_first_block(geometry: &Geometry, payload: &[u8], hash: u64) {
+    let block = geometry.block_range(payload.len(), first_block(hash, geometry.block_count));
+    prefetch(payload.as_ptr().wrapping_add(block.start));
+}
+
+/// Batches on the layouts with a table, from which a key's block is known before it is read.
+struct Tabled<'a> {
+    geometry: &'a Geometry,
+    payload: &'a [u8],
+    answers: &'a mut [bool],
+}
+
+impl Stages for Tabled<'_> {
+    /// Each key's block, and its answer.
+    type Work = (Column<usize>, Column<bool>);
+
+    fn locate(&self, hashes: &mut [u64], (homes, _): &mut Self::Work) {
+        for (home, &hash) in homes.iter_mut().zip(&*hashes) {
+            *home = self.geometry.find(self.payload, hash, &mut ());
         }
-        let offset = |key: usize| geometry.block_range(payload.len(), homes[key]).start;
-        look_ahead(
-            hashes.len(),
-            is_far(payload.len()),
-            |key| prefetch(payload.as_ptr().wrapping_add(offset(key))),
-            |key| answers[first + key] = probe(geometry, payload, homes[key], hashes[key]),
-        );
-    });
+    }
+
+    fn fetch(&self, (homes, _): &Self::Work, key: usize) {
+        let block = self.geometry.block_range(self.payload.len(), homes[key]);
+        prefetch(self.payload.as_ptr().wrapping_add(block.start));
+    }
+
+    fn visit(&mut self, hash: u64, (homes, answers): &mut Self::Work, key: usize) {
+        answers[key] = probe(self.geometry, self.payload, homes[key], hash);
+    }
+
+    fn finish(&mut self, first: usize, hashes: &[u64], (_, answers): &mut Self::Work) {
+        answers.copy_to(&mut self.answers[first..][..hashes.len()]);
+    }
 }

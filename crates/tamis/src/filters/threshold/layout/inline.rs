@@ -15,5 +15,15 @@ pub(crate) fn encode(thresholds: &[u16], blocks: &mut [u8]) {
 
 #[inline(always)]
 pub(crate) fn threshold(line: &[u8; LINE_BYTES]) -> u16 {
-    u16::from(line[LINE_BYTES - 1] >> (8 - THRESHOLD_BITS))
+    threshold_in(last_byte(line)).into()
+}
+
+#[inline(always)]
+pub(crate) fn last_byte(line: &[u8; LINE_BYTES]) -> u8 {
+    line[LINE_BYTES - 1]
+}
+
+#[inline(always)]
+pub(crate) fn threshold_in(last_byte: u8) -> u8 {
+    last_byte >> (8 - THRESHOLD_BITS)
 }

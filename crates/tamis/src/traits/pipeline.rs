@@ -1,0 +1,198 @@
+//! The loop that every batch goes through.
+//!
+//! Keys go in groups. Each turn hashes one group and locates it with vector code, and then
+//! prefetches its places one by one while it visits those of the group before. So the stream of
+//! prefetches is never drained, and the next hashing runs while they are still on their way.
+
+use core::ops::{Deref, DerefMut};
+
+use super::batch::{Hashes, pack_flags};
+
+/// Keys a group. It is enough to cover the wait for memory, and their flags fit in a word.
+pub(crate) const GROUP: usize = 64;
+
+/// One value for each key of a group. Those past the group's end are left over from earlier ones.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Column<T>([T; GROUP]);
+
+impl<T: Copy + Default> Default for Column<T> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self([T::default(); GROUP])
+    }
+}
+
+impl<T> Deref for Column<T> {
+    type Target = [T; GROUP];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T; GROUP] {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Column<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T; GROUP] {
+        &mut self.0
+    }
+}
+
+impl Column<bool> {
+    /// A bit for each of the first `count` flags, the first lowest. `count` is not 0.
+    #[inline(always)]
+    pub(crate) fn bits(&self, count: usize) -> u64 {
+        let eights = bytemuck::cast_slice::<bool, u8>(&self.0).as_chunks().0;
+        let bytes = core::array::from_fn(|index| pack_flags(eights[index]));
+        u64::from_le_bytes(bytes) & u64::MAX >> (GROUP - count)
+    }
+
+    /// Fills `output`, which is no longer than a group.
+    #[inline(always)]
+    pub(crate) fn copy_to(&self, output: &mut [bool]) {
+        match output.first_chunk_mut() {
+            // At a known length it is a vector move and not a call.
+            Some(whole) => *whole = self.0,
+            None => output.copy_from_slice(&self.0[..output.len()]),
+        }
+    }
+}
+
+/// The keys of a group whose bits are set, lowest first.
+#[inline(always)]
+pub(crate) fn keys_of(mut bits: u64) -> impl Iterator<Item = usize> {
+    core::iter::from_fn(move || {
+        let key = bits.trailing_zeros() as usize;
+        bits &= bits.wrapping_sub(1);
+        (key < GROUP).then_some(key)
+    })
+}
+
+/// What a filter does to the keys of a batch. `key` is an index within a group.
+///
+/// Implementations are `#[inline(always)]`, so that they get the caller's instruction set.
+pub(crate) trait Stages {
+    /// What is known of a group's keys: a [`Column`] for each thing.
+    type Work: Default;
+
+    /// Works out where the keys are, in loops that vectorise. It may change their hashes.
+    fn locate(&self, hashes: &mut [u64], work: &mut Self::Work);
+
+    /// Prefetches what [`Self::visit`] will read.
+    fn fetch(&self, work: &Self::Work, key: usize);
+
+    /// Reads or changes the key's place. Keys are visited in the order of the batch.
+    fn visit(&mut self, hash: u64, work: &mut Self::Work, key: usize);
+
+    /// Follows the visits of the group that starts at index `first` of the batch.
+    fn finish(&mut self, first: usize, hashes: &[u64], work: &mut Self::Work);
+}
+
+#[derive(Default)]
+struct Group<W> {
+    hashes: Column<u64>,
+    work: W,
+}
+
+/// Takes all of `hashes` through `stages`, prefetching if the filter is `far`.
+#[inline(always)]
+pub(crate) fn run<S: Stages>(stages: &mut S, hashes: Hashes<'_>, far: bool) {
+    let (mut one, mut other) = (Group::<S::Work>::default(), None);
+    let mut current = &mut one;
+    let (mut first, mut length) = (0, hashes.count().min(GROUP));
+    if length == 0 {
+        return;
+    }
+    load(stages, hashes, 0, length, current);
+    if far {
+        (0..length).for_each(|key| stages.fetch(&current.work, key));
+    }
+
+    // A batch of one group, whose start-up is most of its cost, never clears a second.
+    if hashes.count() > GROUP {
+        let mut ahead = other.insert(Group::default());
+        while first + GROUP < hashes.count() {
+            length = (hashes.count() - first - GROUP).min(GROUP);
+            load(stages, hashes, first + GROUP, length, ahead);
+            let fetched = if far { length } else { 0 };
+            for key in 0..fetched {
+                stages.fetch(&ahead.work, key);
+                stages.visit(current.hashes[key], &mut current.work, key);
+            }
+            for key in fetched..GROUP {
+                stages.visit(current.hashes[key], &mut current.work, key);
+            }
+            stages.finish(first, &current.hashes[..], &mut current.work);
+            core::mem::swap(&mut current, &mut ahead);
+            first += GROUP;
+        }
+    }
+    for key in 0..length {
+        stages.visit(current.hashes[key], &mut current.work, key);
+    }
+    stages.finish(first, &current.hashes[..length], &mut current.work);
+}
+
+#[inline(always)]
+fn load<S: Stages>(
+    stages: &S,
+    hashes: Hashes<'_>,
+    first: usize,
+    length: usize,
+    group: &mut Group<S::Work>,
+) {
+    hashes.write(first, &mut group.hashes[..length]);
+    stages.locate(&mut group.hashes[..length], &mut group.work);
+}
+
+/// [`run`] for work that has nothing to vectorise: `visit(index, hash)` for each key in order,
+/// each well after its `fetch(hash)`.
+#[inline(always)]
+pub(crate) fn for_each(
+    hashes: Hashes<'_>,
+    far: bool,
+    fetch: impl Fn(u64),
+    visit: impl FnMut(usize, u64),
+) {
+    struct Plain<F, V> {
+        fetch: F,
+        visit: V,
+        first: usize,
+    }
+
+    impl<F: Fn(u64), V: FnMut(usize, u64)> Stages for Plain<F, V> {
+        type Work = Column<u64>;
+
+        #[inline(always)]
+        fn locate(&self, hashes: &mut [u64], work: &mut Column<u64>) {
+            work[..hashes.len()].copy_from_slice(hashes);
+        }
+
+        #[inline(always)]
+        fn fetch(&self, work: &Column<u64>, key: usize) {
+            (self.fetch)(work[key]);
+        }
+
+        #[inline(always)]
+        fn visit(&mut self, hash: u64, _: &mut Column<u64>, key: usize) {
+            (self.visit)(self.first + key, hash);
+        }
+
+        #[inline(always)]
+        fn finish(&mut self, _: usize, hashes: &[u64], _: &mut Column<u64>) {
+            self.first += hashes.len();
+        }
+    }
+
+    let first = 0;
+    run(
+        &mut Plain {
+            fetch,
+            visit,
+            first,
+        },
+        hashes,
+        far,
+    );
+}
