@@ -35,13 +35,15 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` (default) | files, readers, run-time CPU detection, huge pages, spilling to disk |
+//! | `cpu-detection` | vector instructions chosen at run time; it adds no dependency |
+//! | `std` (default) | `cpu-detection`, files, readers, huge pages, spilling to disk |
 //! | `mmap` | `AnyFilter::open`, which maps a file that nothing may then write to |
 //! | `rayon` | builds on all cores |
 //! | `serde` | `Serialize` and `Deserialize` for [`AnyFilter`] |
 //!
-//! Without `std` the crate needs only `alloc`, and uses the vector
-//! instructions that were enabled at compile time.
+//! With no feature the crate needs only `alloc`, and uses the vector
+//! instructions that were enabled at compile time. An engine that keeps its
+//! own files wants `default-features = false, features = ["cpu-detection"]`.
 //!
 //! # Promises
 //!
@@ -55,7 +57,7 @@
 #![no_std]
 
 extern crate alloc;
-#[cfg(any(feature = "std", test))]
+#[cfg(any(feature = "cpu-detection", test))]
 extern crate std;
 
 mod any;

@@ -52,17 +52,20 @@ fn every_file_holds_its_keys_and_answers_as_recorded() {
 fn every_file_is_written_back_byte_for_byte() {
     for (name, _) in records() {
         let bytes = file(&name);
-        let read = AnyFilter::read_from(bytes.as_slice()).expect(&name);
         let borrowed = AnyFilter::from_bytes(&bytes).expect(&name);
-        assert!(read.to_bytes() == bytes, "{name}, read");
         assert!(borrowed.to_bytes() == bytes, "{name}, borrowed");
+        #[cfg(feature = "std")]
+        {
+            let read = AnyFilter::read_from(bytes.as_slice()).expect(&name);
+            assert!(read.to_bytes() == bytes, "{name}, read");
+        }
     }
 }
 
 #[test]
 fn old_files_take_new_keys_and_keep_their_own() {
     for name in ["bloom", "bloom-regions", "prefix-half-full", "growing"] {
-        let mut filter = AnyFilter::read_from(file(name).as_slice()).unwrap();
+        let mut filter = AnyFilter::from_shared(file(name)).unwrap();
         let keys = (300..1000).map(|number| record::spell(Some(KeyType::Int), number));
         filter.insert_text_many(&Vec::from_iter(keys)).expect(name);
         let all = Vec::from_iter(0..1000);

@@ -140,7 +140,7 @@ impl Level {
     }
 
     /// The fastest level, or the one that `TAMIS_SIMD` names if this CPU has it.
-    #[cfg(feature = "std")]
+    #[cfg(feature = "cpu-detection")]
     pub(crate) fn detect() -> Self {
         static CHOSEN: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
             let cap = std::env::var("TAMIS_SIMD").unwrap_or_default();
@@ -154,7 +154,7 @@ impl Level {
         *CHOSEN
     }
 
-    #[cfg(not(feature = "std"))]
+    #[cfg(not(feature = "cpu-detection"))]
     pub(crate) fn detect() -> Self {
         Self::fastest()
     }
@@ -163,7 +163,7 @@ impl Level {
         Self::supported().last().unwrap_or(Self::Portable(Portable))
     }
 
-    #[cfg(feature = "std")]
+    #[cfg(feature = "cpu-detection")]
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Portable(_) => "portable",

@@ -5,11 +5,11 @@
 use core::arch::x86_64::{__cpuid, _MM_HINT_T1, _mm_prefetch};
 use core::sync::atomic::{AtomicU8, Ordering};
 
-#[cfg(feature = "std")]
+#[cfg(feature = "cpu-detection")]
 macro_rules! has_all {
     ($($feature:tt),+) => { $(std::is_x86_feature_detected!($feature))&&+ };
 }
-#[cfg(not(feature = "std"))]
+#[cfg(not(feature = "cpu-detection"))]
 macro_rules! has_all {
     ($($feature:tt),+) => { cfg!(all($(target_feature = $feature),+)) };
 }
