@@ -1,6 +1,7 @@
 """What the tests of both engines share."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -50,13 +51,19 @@ def evens(tmp_path):
 
 @pytest.fixture
 def run_example(tmp_path, monkeypatch):
-    """Runs the one example of the manual that imports a module."""
+    """Runs the one example that imports a module, from today's manual and the last release's."""
+    root = Path(__file__).parents[4]
+    subprocess.run([root / "scripts/released", root / "target/released"], check=True)
 
-    def run(module, **names):
-        manual = (Path(__file__).parents[4] / "docs/clusters.md").read_text()
+    def example_in(checkout, module):
+        manual = (checkout / "docs/clusters.md").read_text()
         examples = re.findall(r"```python\n(.*?)```", manual, re.S)
         (example,) = (example for example in examples if f"import {module}" in example)
+        return example
+
+    def run(module, **names):
         monkeypatch.chdir(tmp_path)
-        exec(example, names)
+        for example in {example_in(root, module), example_in(root / "target/released", module)}:
+            exec(example, dict(names))
 
     return run

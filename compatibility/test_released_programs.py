@@ -1,0 +1,136 @@
+"""The programs that the last release shows its users still work, unchanged, with today's code.
+
+They come from git history. Spark's and Dask's run with the other tests of those engines.
+"""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+RELEASED = ROOT / "target/released"
+PROGRAM = Path(os.environ.get("TAMIS_BIN", ROOT / "target/debug/tamis"))
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module", autouse=True)
+def extract_the_release():
+    run(ROOT / "scripts/released", RELEASED)
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (RELEASED / page).read_text(), re.S)
+    assert found
+    return found
+
+
+@pytest.fixture(scope="module")
+def rust_flags():
+    """Links a program with the libraries that the tests' own build left."""
+    build = "cargo build --workspace --lib --example join_prefilter --message-format json"
+    messages = map(json.loads, run(*build.split(), cwd=ROOT).splitlines())
+    libraries = {
+        message["target"]["name"]: Path(name)
+        for message in messages
+        for name in message.get("filenames", [])
+        if name.endswith(".rlib")
+    }
+    flags = ["--edition=2024", f"-Ldependency={libraries['tempfile'].parent}"]
+    names = ["tamis", "tamis_parquet", "sha1_smol", "tempfile"]
+    return flags + [f"--extern={name}={libraries[name]}" for name in names]
+
+
+@pytest.mark.parametrize("name", ["breached_passwords", "join_prefilter", "log_structured_store"])
+def test_rust_examples(name, rust_flags, tmp_path):
+    run("rustc", *rust_flags, RELEASED / f"examples/{name}.rs", "--out-dir", tmp_path)
+    run(tmp_path / name)
+
+
+@pytest.mark.parametrize("crate", ["tamis", "tamis-parquet"])
+def test_rust_in_the_readme_and_the_api_documentation(crate, rust_flags, tmp_path):
+    lines = (RELEASED / "README.md").read_text().splitlines()
+    for source in sorted((RELEASED / "crates" / crate / "src").rglob("*.rs")):
+        comments = "\n".join(re.findall(r"^\s*//[/!] ?(.*)", source.read_text(), re.M))
+        lines += "\n".join(re.findall(r"^```.*?^```", comments, re.M | re.S)).splitlines()
+    (tmp_path / "manual.rs").write_text("".join(f"//! {line}\n" for line in lines))
+    command = ["rustdoc", "--test", tmp_path / "manual.rs", *rust_flags]
+    report = run(*command, cwd=RELEASED / "crates" / crate)
+    assert len(re.findall(r"^test .* ok$", report, re.M)) > 1
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(page, "python")), {})
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs commands with today's `tamis`, in a directory that has the release's files."""
+    for name in ["examples", "crates"]:
+        (tmp_path / name).symlink_to(RELEASED / name)
+    environment = os.environ | {"PATH": f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"}
+    bash = ["bash", "-e", "-o", "pipefail", "-c"]
+    return lambda commands: run(*bash, commands, cwd=tmp_path, env=environment)
+
+
+def test_the_first_command_of_the_readme(shell):
+    _install, commands = blocks("README.md", "sh")[0].split(" && ", 1)
+    assert shell(commands) == "free-prizes.example\nparcel-fee.example\n"
+
+
+@pytest.mark.parametrize("page", ["docs/cli.md", "docs/parquet.md"])
+def test_transcripts(page, shell):
+    for transcript in blocks(page, "console"):
+        lines = transcript.splitlines(keepends=True)
+        commands = [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
+        printed = [line for line in lines if not line.startswith("$ ")]
+        assert shell("".join(commands)) == "".join(printed)
+
+
+# For each command of the manual: what makes the files it reads, what to ask after it, and all output.
+SCENES = {
+    "--column email": (
+        r"printf 'id,email\n1,Ann@example.org\n' > users.csv; echo c0ffee:7 > hashes.txt",
+        "echo ann@EXAMPLE.org | tamis check users.tamis; echo C0FFEE | tamis check breached.tamis",
+        "ann@EXAMPLE.org\nC0FFEE\n",
+    ),
+    "check -v": (
+        r"echo 7 | tamis build --fpr 1e-6 -o seen.tamis; printf 'order_id\n7\n8\n' > orders.csv",
+        "cat new-orders.csv",
+        "order_id\n8\n",
+    ),
+    "tamis add": (
+        "echo ash > monday.txt; echo elm > tuesday.txt",
+        "tamis check week.tamis monday.txt tuesday.txt",
+        "ash\nelm\n",
+    ),
+    "tamis merge": (
+        "for side in east west; do echo $side | tamis build --capacity 99 -o $side.tamis; done",
+        r"printf 'east\nwest\nnorth\n' | tamis check all.tamis",
+        "east\nwest\n",
+    ),
+    "tamis dedup": (
+        r"tail() { printf '1\t2\tash\n3\t4\tash\n'; }",
+        "echo ash | tamis check seen.tamis",
+        "1\t2\tash\nash\n",
+    ),
+    "--kind growing": ("", r"printf 'Ash\nash\n' | tamis dedup --state seen.tamis", "Ash\n"),
+    "--kind threshold": ("echo ash > keys.txt", "tamis check keys.tamis keys.txt", "ash\n"),
+}
+
+
+def test_the_commands_of_the_manual(shell):
+    commands = blocks("docs/cli.md", "sh") + blocks("docs/thresholds.md", "sh")[:1]
+    for command, (mark, (before, after, printed)) in zip(commands, SCENES.items(), strict=True):
+        assert mark in command
+        assert shell(f"rm -f *.tamis\n{before}\n{command}{after}") == printed, command
