@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::directory::Overflow;
 use super::kernel::Lanes;
-use super::shape::{Layer, Shape, lines_for, next_hash};
+use super::shape::{Layer, Shape, lines_for, next_hash, row_of};
 use super::solve::{LINES, ROWS, Solver};
 use crate::base::cpu::{Level, dispatch};
 use crate::base::error::{Result, error};
@@ -105,7 +105,7 @@ impl LayerBuild<'_> {
                 }
                 (keys[lane], rest) = rest.split_at(self.count_in(line, rest));
             }
-            solver.solve(isa, self.shape.bits);
+            solver.solve(isa, lines.len(), self.shape.bits, row_of);
             for (lane, line) in lines.enumerate() {
                 let (threshold, refused) = self.close(keys[lane], solver.solved[lane] as usize);
                 try_reserve(&mut bumped, refused.len())?;

@@ -3,23 +3,23 @@
 use crate::base::cpu::Portable;
 
 /// Eight little-endian words.
-pub(super) type Window = [u8; 64];
+pub(crate) type Window = [u8; 64];
 
 /// One bit for each word of a window, the first lowest.
 #[derive(Clone, Copy)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     /// The parity of the word's bits under a row.
-    pub(super) parities: u8,
+    pub(crate) parities: u8,
     /// The word's top bit.
     pub(super) tops: u8,
 }
 
-pub(super) trait Kernel: Copy {
+pub(crate) trait Kernel: Copy {
     fn read(self, window: &Window, row: u64) -> Reading;
 }
 
 /// A vector of 64-bit lanes. The solver works on a different line in each.
-pub(super) trait Lanes: Copy {
+pub(crate) trait Lanes: Copy {
     type Vector: bytemuck::Pod;
 
     fn splat(self, value: u64) -> Self::Vector;
@@ -29,8 +29,6 @@ pub(super) trait Lanes: Copy {
     fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
 
     fn negate(self, a: Self::Vector) -> Self::Vector;
-
-    fn halve(self, a: Self::Vector) -> Self::Vector;
 
     /// The parity of each lane in its lowest bit. The other bits may be anything.
     fn parity(self, a: Self::Vector) -> Self::Vector;
@@ -82,11 +80,6 @@ impl Lanes for Portable {
     #[inline(always)]
     fn negate(self, a: u64) -> u64 {
         a.wrapping_neg()
-    }
-
-    #[inline(always)]
-    fn halve(self, a: u64) -> u64 {
-        a >> 1
     }
 
     #[inline(always)]

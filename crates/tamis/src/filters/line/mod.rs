@@ -19,14 +19,14 @@ mod build;
 mod directory;
 #[cfg(kernels = "x86")]
 mod inlined;
-mod kernel;
+pub(super) mod kernel;
 #[cfg(kernels = "neon")]
 mod neon;
 mod plan;
 mod query;
 mod recipe;
 mod shape;
-mod solve;
+pub(super) mod solve;
 #[cfg(feature = "std")]
 mod writer;
 #[cfg(kernels = "x86")]

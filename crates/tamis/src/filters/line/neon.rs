@@ -40,7 +40,6 @@ impl Lanes for Neon {
         and(a: uint64x2_t, b: uint64x2_t) = vandq_u64(a, b);
         xor(a: uint64x2_t, b: uint64x2_t) = veorq_u64(a, b);
         negate(a: uint64x2_t) = vsubq_u64(vdupq_n_u64(0), a);
-        halve(a: uint64x2_t) = vshrq_n_u64::<1>(a);
         parity(a: uint64x2_t) = vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(vcntq_u8(vreinterpretq_u8_u64(a)))));
         xor_if(tested: uint64x2_t, bit: uint64x2_t, a: uint64x2_t, b: uint64x2_t) =
             veorq_u64(a, vandq_u64(vtstq_u64(tested, bit), b));

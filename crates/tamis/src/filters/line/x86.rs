@@ -61,7 +61,6 @@ impl Lanes for Avx2 {
         and(a: __m256i, b: __m256i) = _mm256_and_si256(a, b);
         xor(a: __m256i, b: __m256i) = _mm256_xor_si256(a, b);
         negate(a: __m256i) = _mm256_sub_epi64(_mm256_setzero_si256(), a);
-        halve(a: __m256i) = _mm256_srli_epi64::<1>(a);
         parity(a: __m256i) = {
             let nibble_parities = cast([[0_u8, 1, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 1, 1, 0]; 2]);
             let nibbles = _mm256_and_si256(_mm256_xor_si256(a, _mm256_srli_epi64::<4>(a)), _mm256_set1_epi8(0xf));
@@ -82,7 +81,6 @@ impl Lanes for Avx512 {
         and(a: __m512i, b: __m512i) = _mm512_and_si512(a, b);
         xor(a: __m512i, b: __m512i) = _mm512_xor_si512(a, b);
         negate(a: __m512i) = _mm512_sub_epi64(_mm512_setzero_si512(), a);
-        halve(a: __m512i) = _mm512_srli_epi64::<1>(a);
         parity(a: __m512i) = _mm512_popcnt_epi64(a);
         xor_if(tested: __m512i, bit: __m512i, a: __m512i, b: __m512i) =
             _mm512_mask_xor_epi64(a, _mm512_test_epi64_mask(tested, bit), a, b);
