@@ -44,6 +44,11 @@ impl Portable {
     pub(crate) fn run_cold<R>(self, body: impl FnOnce() -> R) -> R {
         body()
     }
+
+    #[cfg_attr(kernels = "x86", inline(never))]
+    pub(crate) fn call<A, B, R>(self, a: A, b: B, body: impl FnOnce(A, B) -> R) -> R {
+        body(a, b)
+    }
 }
 
 /// An instruction set that this CPU has.
@@ -62,7 +67,36 @@ pub(crate) enum Level {
 ///
 /// Only code inlined into `$body` gets the level's instructions, so the
 /// functions and closures it calls are `#[inline(always)]`.
+///
+/// More than two words that `$body` captures go through memory. Two variables
+/// that are named after `$isa` stay in registers, and the call can be a jump.
 macro_rules! dispatch {
+    ($level:expr, |$isa:ident, $a:ident, $b:ident| $body:expr) => {
+        match $level {
+            #[cfg(kernels = "x86")]
+            $crate::base::cpu::Level::Avx512($isa) => $isa.call(
+                $a,
+                $b,
+                #[inline(always)]
+                move |$a, $b| $body,
+            ),
+            #[cfg(kernels = "x86")]
+            $crate::base::cpu::Level::Avx2($isa) => $isa.call(
+                $a,
+                $b,
+                #[inline(always)]
+                move |$a, $b| $body,
+            ),
+            #[cfg(kernels = "neon")]
+            $crate::base::cpu::Level::Neon($isa) => $body,
+            $crate::base::cpu::Level::Portable($isa) => $isa.call(
+                $a,
+                $b,
+                #[inline(always)]
+                move |$a, $b| $body,
+            ),
+        }
+    };
     ($level:expr, |$isa:ident| $body:expr) => {
         match $level {
             #[cfg(kernels = "x86")]
@@ -106,6 +140,13 @@ std::thread_local! {
     pub(crate) static FORCED: core::cell::Cell<Option<Level>> = const { core::cell::Cell::new(None) };
 }
 
+#[cfg(feature = "std")]
+static CHOSEN: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
+    let cap = std::env::var("TAMIS_SIMD").unwrap_or_default();
+    let capped = Level::supported().find(|level| level.name().eq_ignore_ascii_case(&cap));
+    capped.unwrap_or_else(Level::fastest)
+});
+
 impl Level {
     /// `None` for the portable level of a target that has a better one.
     #[inline(always)]
@@ -142,16 +183,20 @@ impl Level {
     /// The fastest level, or the one that `TAMIS_SIMD` names if this CPU has it.
     #[cfg(feature = "cpu-detection")]
     pub(crate) fn detect() -> Self {
-        static CHOSEN: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
-            let cap = std::env::var("TAMIS_SIMD").unwrap_or_default();
-            let capped = Level::supported().find(|level| level.name().eq_ignore_ascii_case(&cap));
-            capped.unwrap_or_else(Level::fastest)
-        });
+        Self::detected().unwrap_or_else(|| *CHOSEN)
+    }
+
+    /// What [`Self::detect`] gives, if it has run. Making no call, it costs its caller no stack frame.
+    #[inline(always)]
+    pub(crate) fn detected() -> Option<Self> {
         #[cfg(feature = "unstable")]
         if let Some(level) = FORCED.get() {
-            return level;
+            return Some(level);
         }
-        *CHOSEN
+        #[cfg(feature = "std")]
+        return std::sync::LazyLock::get(&CHOSEN).copied();
+        #[cfg(not(feature = "std"))]
+        Some(Self::fastest())
     }
 
     #[cfg(not(feature = "cpu-detection"))]

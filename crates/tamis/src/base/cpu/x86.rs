@@ -37,6 +37,18 @@ macro_rules! token {
                 // SAFETY: `self` exists, so `detect` found each of these features.
                 unsafe { with_features(body) }
             }
+
+            /// [`Self::run`] for a `body` that takes what it needs as arguments.
+            #[inline(always)]
+            pub(crate) fn call<A, B, R>(self, a: A, b: B, body: impl FnOnce(A, B) -> R) -> R {
+                #[inline]
+                $(#[target_feature(enable = $feature)])+
+                fn with_features<A, B, R>(a: A, b: B, body: impl FnOnce(A, B) -> R) -> R {
+                    body(a, b)
+                }
+                // SAFETY: `self` exists, so `detect` found each of these features.
+                unsafe { with_features(a, b, body) }
+            }
         }
     };
 }
