@@ -3,67 +3,63 @@
 //!
 //! `cargo run --release --example log_structured_store`
 
-use tamis::{AnyFilter, Error, Filter, KeyHasher, LineFilter};
+use tamis::embedded::{self, Builder};
 
-const RUNS: u64 = 8;
-const KEYS_A_RUN: u64 = 50_000;
+const RUNS: usize = 8;
+const KEYS_A_RUN: usize = 50_000;
+const FPR: f64 = 0.002;
 
-/// A run as it would lie on disk: its filter, then its sorted keys, a line each.
-fn write_run(mut keys: Vec<String>) -> Result<Vec<u8>, Error> {
+/// A run as it would lie on disk: its filter's length, the filter, and its sorted keys, a line each.
+fn write_run(builder: &mut Builder, mut keys: Vec<String>) -> Vec<u8> {
     keys.sort();
-    let mut file = LineFilter::build(&keys, 1.0 / 256.0)?.to_bytes();
+    keys.iter().for_each(|key| builder.insert(key));
+    let filter_bytes = embedded::bytes_for(builder.key_count(), FPR);
+
+    let mut file = filter_bytes.to_le_bytes().to_vec();
+    file.resize(8 + filter_bytes as usize, 0);
+    builder.finish(&mut file[8..]);
     file.extend(keys.join("\n").bytes());
-    Ok(file)
+    file
 }
 
-struct Run<'a> {
-    /// Borrows the run's bytes; nothing is copied.
-    filter: LineFilter<&'a [u8]>,
-    keys: Vec<&'a [u8]>,
+/// A run's filter and its keys. The filter is only bytes: there is nothing to open.
+fn split(file: &[u8]) -> (&[u8], Vec<&[u8]>) {
+    let (length, rest) = file
+        .split_first_chunk()
+        .expect("a run starts with a length");
+    let (filter, keys) = rest.split_at(u64::from_le_bytes(*length) as usize);
+    (filter, keys.split(|&byte| byte == b'\n').collect())
 }
 
-impl<'a> Run<'a> {
-    fn open(file: &'a [u8]) -> Result<Self, Error> {
-        let filter = LineFilter::try_from(AnyFilter::from_bytes(file)?)?;
-        let after_filter = &file[filter.size_in_bytes() as usize..];
-        let keys = after_filter.split(|&byte| byte == b'\n').collect();
-        Ok(Self { filter, keys })
-    }
-}
-
-/// The newest run that has `key`. Each search stands for a read from disk.
-fn find(runs: &[Run<'_>], hasher: &KeyHasher, key: &str, searches: &mut u64) -> Option<usize> {
-    // The runs share a seed, so one hash serves them all.
-    let hash = hasher.hash(key);
-    runs.iter().rposition(|run| {
-        run.filter.contains_hash(hash) && {
-            *searches += 1;
-            run.keys.binary_search(&key.as_bytes()).is_ok()
-        }
-    })
-}
-
-fn main() -> Result<(), Error> {
-    let key = |number: u64| format!("order/{number}");
-    let files = (0..RUNS)
-        .map(|run| write_run((0..KEYS_A_RUN).map(|n| key(n * RUNS + run)).collect()))
-        .collect::<Result<Vec<_>, _>>()?;
-    let runs = files
-        .iter()
-        .map(|file| Run::open(file))
-        .collect::<Result<Vec<_>, _>>()?;
-    let hasher = runs[0].filter.hasher();
-    assert!(runs.iter().all(|run| run.filter.hasher() == hasher));
+fn main() {
+    let key = |number: usize| format!("order/{number}");
+    let mut builder = Builder::new();
+    let files: Vec<_> = (0..RUNS)
+        .map(|run| {
+            write_run(
+                &mut builder,
+                (0..KEYS_A_RUN).map(|n| key(n * RUNS + run)).collect(),
+            )
+        })
+        .collect();
+    let (filters, runs): (Vec<_>, Vec<_>) = files.iter().map(|file| split(file)).unzip();
 
     let (lookups, mut searches) = (100_000, 0);
     for number in 0..lookups {
-        let found = find(&runs, hasher, &key(number), &mut searches);
-        assert_eq!(found, Some((number % RUNS) as usize));
+        // One hash serves every run.
+        let (key, mut maybe) = (key(number), [false; RUNS]);
+        embedded::contains_in_each(&filters, embedded::hash(&key), &mut maybe);
+
+        // The newest run that has the key wins. Each search stands for a read from disk.
+        let found = (0..RUNS).rev().filter(|&run| maybe[run]).find(|&run| {
+            searches += 1;
+            runs[run].binary_search(&key.as_bytes()).is_ok()
+        });
+        assert_eq!(found, Some(number % RUNS));
     }
     println!(
         "{:.3} of {RUNS} runs searched a lookup, for {:.2} bits a key",
-        searches as f64 / lookups as f64,
-        runs[0].filter.bits_per_key()
+        f64::from(searches) / lookups as f64,
+        8.0 * filters[0].len() as f64 / KEYS_A_RUN as f64
     );
-    Ok(())
 }

@@ -29,7 +29,8 @@
 //! | [`GrowingFilter`] | yes | down to 1e-9 | streams of unknown length |
 //!
 //! [`Builder`] makes any of them. Queries and saving are in the [`Filter`]
-//! trait, inserts in [`Insert`], and loading in [`AnyFilter`].
+//! trait, inserts in [`Insert`], and loading in [`AnyFilter`]. Storage engines,
+//! which keep a filter as bare bytes in files of their own, want [`embedded`].
 //!
 //! # Features
 //!
@@ -78,6 +79,7 @@ pub use container::kind::Kind;
 #[cfg(target_has_atomic = "64")]
 pub use filters::bloom::AtomicBlockedBloomFilter;
 pub use filters::bloom::BlockedBloomFilter;
+pub use filters::embedded;
 pub use filters::fuse::BinaryFuseFilter;
 pub use filters::growing::GrowingFilter;
 pub use filters::line::{LineFilter, LinePlan};

@@ -1,7 +1,7 @@
 //! Arithmetic on 64-bit hashes. The file format depends on all of it.
 
 /// 2^64 over the golden ratio: SplitMix64's step.
-const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+pub(crate) const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The finaliser of SplitMix64 (Steele, Lea and Flood, with Stafford's constants). A bijection.
 #[inline(always)]

@@ -184,7 +184,13 @@ fn partition(
 }
 
 /// Two counting passes order the top bits, enough of them that few hashes tie; insertion does the rest.
-fn sort_leaf(hashes: &mut [u64], scratch: &mut [u64], span: RangeInclusive<u64>) -> usize {
+///
+/// It never allocates, which embedded filters rely on, and takes up to 2^32 - 1 hashes.
+pub(crate) fn sort_leaf(
+    hashes: &mut [u64],
+    scratch: &mut [u64],
+    span: RangeInclusive<u64>,
+) -> usize {
     if hashes.len() >= SMALLEST_LEAF {
         let high = Digit::top(&span, (hashes.len().ilog2() / 2 + 3).min(MAX_DIGIT_BITS));
         let low = high.below();

@@ -3,6 +3,7 @@
 //! A file is added, never made again. To add one, give it a recipe and run
 //! `cargo test -p tamis --test golden -- --ignored`.
 
+mod embedded;
 mod recipes;
 mod record;
 
