@@ -1,4 +1,4 @@
-//! Lines, fields and tables give the same rows however their bytes arrive, and lose none.
+//! Every format of text gives the same rows however its bytes arrive, packed or not, and loses none.
 
 #![no_main]
 
@@ -6,59 +6,111 @@
 #[path = "../../crates/tamis-cli/src/text/mod.rs"]
 mod text;
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use libfuzzer_sys::fuzz_target;
-use text::{Error, Format, Reader};
+use serde_json::Value;
+use text::{Block, Delimiter, Error, Format, Options, Reader};
 
 fuzz_target!(|input: &[u8]| {
-    let [choice, step, bytes @ ..] = input else {
+    let [format, flags, step, bytes @ ..] = input else {
         return;
     };
-    let format = format(*choice);
-    let at_once = read(bytes, &format, usize::MAX);
-    let in_pieces = read(bytes, &format, usize::from(*step) + 1);
-    // Of two faults, either may be met first.
-    assert_eq!(at_once.as_ref().ok(), in_pieces.as_ref().ok());
+    let options = options(*format, *flags);
+    let step = usize::from(*step) + 1;
+    // Of two faults, either may be met first, so errors are not compared.
+    let rows = read(bytes, &options, usize::MAX).ok();
+    assert_eq!(rows, read(bytes, &options, step).ok());
 
-    // Without a byte order mark, nothing is decoded or dropped.
-    let marked = matches!(bytes, [0xef | 0xfe | 0xff, ..]);
-    if let (Ok(rows), Format::Lines | Format::Field { .. }, false) = (at_once, format, marked) {
+    // The rest is about input that is neither unpacked nor decoded.
+    if matches!(bytes, [0x1f | 0x28 | 0x50 | 0xef | 0xfe | 0xff, ..]) {
+        return;
+    }
+    if let Some(packed) = pack(bytes, *flags) {
+        assert_eq!(rows, read(&packed, &options, step).ok());
+    }
+    let Some(rows) = rows else { return };
+    if let Format::Column { name, .. } = &options.format {
+        if bytes.starts_with(br#"{"k":"#) && *format & 7 == 7 && options.comment.is_none() {
+            rows.iter().for_each(|row| compare_with_a_tree(row, name));
+        }
+    } else if options.comment.is_none() && !options.skips_bad {
         let text: Vec<u8> = rows.into_iter().flat_map(|row| row.text).collect();
         assert_eq!(text, bytes);
     }
 });
 
-fn format(choice: u8) -> Format {
-    let delimiter = b",;\t|"[usize::from(choice >> 2 & 3)];
-    match choice & 3 {
-        0 => Format::Lines,
-        1 => Format::Field {
-            index: usize::from(choice >> 6),
-            delimiter,
+fn options(format: u8, flags: u8) -> Options {
+    let delimiter = match b",;\t| ".get(usize::from(format >> 3 & 7)) {
+        Some(&byte) => Delimiter::Byte(byte),
+        None => Delimiter::Blank,
+    };
+    let column = |name: &str, delimiter| Format::Column {
+        name: name.into(),
+        delimiter,
+    };
+    let comment = [None, Some("#"), Some(";"), Some("//")][usize::from(flags & 3)];
+    Options {
+        format: match format & 7 {
+            0 => Format::Lines,
+            1 => Format::Hosts,
+            2 | 3 => Format::Field {
+                index: usize::from(format >> 6),
+                delimiter,
+            },
+            4 => column("k", Some(delimiter)),
+            5 | 6 => column("k.k", None),
+            _ => column("k", None),
         },
-        kind => Format::Column {
-            name: "k".into(),
-            delimiter: (kind == 2).then_some(delimiter),
+        comment: comment.map(|prefix| prefix.parse().unwrap()),
+        ignores_quotes: flags & 4 != 0,
+        skips_bad: flags & 8 != 0,
+        keeps_blank_strings: true,
+    }
+}
+
+/// The two halves of `bytes` as members of gzip or frames of zstd, for a few values of `flags`.
+fn pack(bytes: &[u8], flags: u8) -> Option<Vec<u8>> {
+    let pack_half: fn(&[u8]) -> Vec<u8> = match flags >> 4 {
+        1 => |half| zstd::bulk::compress(half, 1).unwrap(),
+        2 => |half| {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+            encoder.write_all(half).unwrap();
+            encoder.finish().unwrap()
         },
+        _ => return None,
+    };
+    let (first, second) = bytes.split_at(bytes.len() / 2);
+    Some([first, second].map(pack_half).concat())
+}
+
+/// A string is the one that a parser of whole objects finds.
+fn compare_with_a_tree(row: &Row, name: &str) {
+    if let Ok(Value::Object(object)) = serde_json::from_slice(&row.text)
+        && let Some(Value::String(string)) = object.get(name)
+    {
+        assert_eq!(row.keys, [string.as_bytes()]);
     }
 }
 
 #[derive(Debug, PartialEq)]
 struct Row {
     text: Vec<u8>,
-    key: Option<Vec<u8>>,
+    keys: Vec<Vec<u8>>,
     line: u64,
 }
 
-fn read(bytes: &[u8], format: &Format, step: usize) -> Result<Vec<Row>, Error> {
-    let mut reader = Reader::new(Pipe { bytes, step }, format)?;
-    let mut rows = Vec::new();
-    while let Some(batch) = reader.next_batch()? {
-        rows.extend(batch.rows().map(|row| Row {
-            text: row.text.into(),
-            key: row.key.map(Vec::from),
-            line: row.line,
+fn read(bytes: &[u8], options: &Options, step: usize) -> Result<Vec<Row>, Error> {
+    let mut reader = Reader::new(Pipe { bytes, step }, options)?;
+    let (mut rows, mut block) = (Vec::new(), Block::default());
+    while reader.read(&mut block)? {
+        block.split()?;
+        rows.extend(block.rows().map(|row| Row {
+            text: row.text().into(),
+            keys: row.keys().map(Vec::from).collect(),
+            line: row.number(),
         }));
     }
     Ok(rows)

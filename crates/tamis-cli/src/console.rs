@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
+use crate::input::Row;
 use crate::progress;
 
 /// Writes a line to standard error. Unlike `eprintln!`, it survives that being closed or full.
@@ -55,12 +56,8 @@ pub struct RowPrinter {
 }
 
 impl RowPrinter {
-    /// Adds a row unchanged. An input's last row gets the line end that it may lack.
-    pub fn push(&mut self, row: &[u8]) {
-        self.pending.extend_from_slice(row);
-        if !row.ends_with(b"\n") {
-            self.pending.push(b'\n');
-        }
+    pub fn push(&mut self, row: Row) {
+        row.write_to(&mut self.pending);
     }
 
     /// Tables with one header join into one. Rows never stand under a header that is not theirs.
@@ -72,7 +69,7 @@ impl RowPrinter {
             None => {}
         }
         self.last_header = Some(names.to_vec());
-        self.push(header);
+        self.push(Row::Text(header));
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -6,6 +6,7 @@ mod filter_file;
 mod input;
 mod interrupt;
 mod memory;
+mod parallel;
 mod parse;
 mod progress;
 mod target;

@@ -59,15 +59,6 @@ pub fn seed(text: &str) -> Result<u64, std::num::ParseIntError> {
         .map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
 }
 
-/// One ASCII character. A tab is hard to type, so `\t` and `tab` stand for it.
-pub fn delimiter(text: &str) -> Result<u8, String> {
-    match text.as_bytes() {
-        br"\t" | b"tab" | b"TAB" => Ok(b'\t'),
-        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err(r"a delimiter is one ASCII character other than a quote, or \t for a tab".into()),
-    }
-}
-
 /// The position of a field, counted from 1, as an index.
 pub fn field_index(text: &str) -> Result<usize, String> {
     let index = text

@@ -99,3 +99,25 @@ fn no_spill_survives_a_failure_or_a_kill() {
     assert_eq!(child.wait().unwrap().code(), None);
     assert!(dir.names().is_empty());
 }
+
+#[test]
+fn a_small_file_that_unpacks_to_an_endless_line_is_refused_under_the_cap() {
+    let dir = Scratch::new();
+    let line = vec![b'a'; 4 << 20];
+    dir.write("line", &line);
+    dir.shell("gzip line").succeeds();
+    for member in [dir.read("line.gz"), zstd::bulk::compress(&line, 1).unwrap()] {
+        // Four gibibytes, of which the first 16 MiB are read.
+        dir.write("bomb", member.repeat(1024));
+        for options in ["", "--column k", "--format hosts --skip-bad"] {
+            let build = format!("build bomb -o f --memory 32M {options}");
+            let mut child = dir.command(&build).spawn().unwrap();
+            let stderr = io::read_to_string(child.stderr.take().unwrap()).unwrap();
+            let usage = child.wait4().unwrap();
+            assert_eq!(usage.status.code(), Some(2));
+            let is_named = stderr.contains("limit of 16 MiB") || stderr.contains("no column");
+            assert!(is_named, "{stderr}");
+            assert!(usage.rusage.maxrss < 32 << 20, "{}", usage.rusage.maxrss);
+        }
+    }
+}

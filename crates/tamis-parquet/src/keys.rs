@@ -10,6 +10,9 @@ use crate::column_type::ColumnType;
 use crate::error::{Error, Result};
 use crate::file::ParquetFile;
 
+/// A batch of strings ends with the one that brings it to this many bytes.
+const BATCH_BYTES: usize = 1 << 20;
+
 /// Streams the keys of one column in row order, holding a few pages at a time.
 ///
 /// Nulls are skipped, and each element of a list is a key.
@@ -30,8 +33,9 @@ pub struct KeyReader {
     column: Column,
     next_row_group: usize,
     decoder: Option<ChunkDecoder>,
-    /// Owns the bytes that the last batch lent out.
-    lent: Vec<ByteArray>,
+    /// Owns the bytes that batches lend out.
+    decoded: Vec<ByteArray>,
+    lent_count: usize,
 }
 
 /// A batch of keys, never empty. All batches of a column are of one variant.
@@ -71,7 +75,8 @@ impl ParquetFile {
                     column,
                     next_row_group: 0,
                     decoder: None,
-                    lent: Vec::new(),
+                    decoded: Vec::new(),
+                    lent_count: 0,
                 })
             }
             other => Err(Error::unsupported(format!(
@@ -93,12 +98,15 @@ impl KeyReader {
         matches!(self.column.column_type, ColumnType::Binary { .. })
     }
 
-    /// The keys of the next few thousand rows, or `None` after the last.
+    /// The keys of the next few thousand rows, fewer if they are long, or `None` after the last.
     ///
     /// # Errors
     /// If a page cannot be read, is damaged, or is compressed with LZO.
     pub fn next_batch(&mut self) -> Result<Option<Keys<'_>>> {
-        while let Some(stored) = self.next_stored()? {
+        while self.lent_count == self.decoded.len() {
+            let Some(stored) = self.next_stored()? else {
+                return Ok(None);
+            };
             let keys = match (stored, self.column.column_type) {
                 (Stored::Int32(values), ColumnType::Integer { bits, signed }) => {
                     widen(values, bits, signed)
@@ -106,11 +114,9 @@ impl KeyReader {
                 (Stored::Int64(values), ColumnType::Integer { bits, signed }) => {
                     widen(values, bits, signed)
                 }
-                (Stored::Bytes(values), _) if values.is_empty() => None,
                 (Stored::Bytes(values), _) => {
-                    self.lent = values;
-                    let keys = self.lent.iter().map(ByteArray::data).collect();
-                    return Ok(Some(Keys::Bytes(keys)));
+                    (self.decoded, self.lent_count) = (values, 0);
+                    None
                 }
                 _ => {
                     return Err(Error::corrupt(
@@ -122,7 +128,17 @@ impl KeyReader {
                 return Ok(keys);
             }
         }
-        Ok(None)
+        let mut bytes = 0;
+        let keys: Vec<_> = (self.decoded[self.lent_count..].iter())
+            .map(ByteArray::data)
+            .take_while(|key| {
+                let has_room = bytes < BATCH_BYTES;
+                bytes += key.len() + 1;
+                has_room
+            })
+            .collect();
+        self.lent_count += keys.len();
+        Ok(Some(Keys::Bytes(keys)))
     }
 
     fn next_stored(&mut self) -> Result<Option<Stored>> {

@@ -1,11 +1,12 @@
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use tamis::Filter;
+use tamis::{AnyFilter, Filter};
 
 use crate::console::{self, ClosedPipe, RowPrinter};
-use crate::input::{InputArgs, Piece, Purpose};
+use crate::input::{InputArgs, Keys, Piece, Purpose};
 use crate::{Outcome, filter_file};
 
 /// Print the lines whose keys may be in a filter
@@ -38,8 +39,46 @@ pub struct Args {
     #[arg(long)]
     no_verify: bool,
 
+    /// The most threads to use on long files [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+
     #[command(flatten)]
     input: InputArgs,
+}
+
+/// Which rows are wanted, and whether their text is.
+struct Question<'a> {
+    filter: &'a AnyFilter,
+    is_inverted: bool,
+    prints_rows: bool,
+}
+
+/// The rows of one batch that were selected.
+#[derive(Default)]
+struct Selection {
+    answers: Vec<bool>,
+    count: u64,
+    text: Vec<u8>,
+}
+
+impl Question<'_> {
+    fn select(&self, keys: Keys, selection: &mut Selection) {
+        let Selection {
+            answers,
+            count,
+            text,
+        } = selection;
+        answers.resize(keys.hashes.len(), false);
+        self.filter.contains_hash_many(keys.hashes, answers);
+        let rows = keys.answered(answers);
+        let rows = rows.filter(|(_, answer)| answer.unwrap_or(false) != self.is_inverted);
+        text.clear();
+        *count = match self.prints_rows {
+            true => rows.map(|(row, _)| row.write_to(text)).count(),
+            false => rows.count(),
+        } as u64;
+    }
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
@@ -55,31 +94,38 @@ pub fn run(args: Args) -> Result<Outcome> {
         args.input.resolve()?
     };
 
-    let (mut printer, mut answers, mut selected) = (RowPrinter::default(), Vec::new(), 0u64);
-    inputs.read(*filter.hasher(), Purpose::Query, |piece| {
+    let question = Question {
+        filter: &filter,
+        is_inverted: args.invert_match,
+        prints_rows,
+    };
+    let (mut headers, mut selected) = (RowPrinter::default(), 0);
+    let select = |keys: Keys, selection: &mut Selection| question.select(keys, selection);
+    let print = |piece: Piece, selection: &Selection| {
         match piece {
-            Piece::Header(header) if prints_rows => printer.push_header(header),
+            Piece::Header(header) if prints_rows => {
+                headers.push_header(header);
+                headers.flush()?;
+            }
             Piece::Header(_) => {}
-            Piece::Keys(keys) => {
-                answers.resize(keys.hashes.len(), false);
-                filter.contains_hash_many(keys.hashes, &mut answers);
-                for (row, answer) in keys.answered(&answers) {
-                    if answer.unwrap_or(false) != args.invert_match {
-                        selected += 1;
-                        if prints_rows {
-                            printer.push(row);
-                        }
-                    }
-                }
+            Piece::Keys(_) => {
+                selected += selection.count;
+                console::print(&selection.text)?;
             }
         }
-        printer.flush()?;
         Ok(if args.quiet && selected > 0 {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
         })
-    })?;
+    };
+    inputs.read_in_parallel(
+        *filter.hasher(),
+        Purpose::Query,
+        args.threads,
+        select,
+        print,
+    )?;
 
     if args.count && !args.quiet {
         console::print(format!("{selected}\n")).or_else(ClosedPipe::forgive)?;

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
-use tamis::Filter;
+use anyhow::{Result, ensure};
+use tamis::{Filter, KeyHasher, KeyType};
 
 use crate::console::{self, ClosedPipe, RowPrinter};
-use crate::input::{InputArgs, Purpose};
+use crate::input::{InputArgs, ONLY_HASHES, Purpose};
 use crate::units::{Count, counted};
 use crate::{Outcome, filter_file};
 
@@ -29,21 +29,26 @@ pub fn run(args: Args) -> Result<Outcome> {
     let filter = filter_file::load(&args.file)?;
     let inputs = args.input.resolve()?.printing()?;
 
-    let (mut printer, mut answers) = (RowPrinter::default(), Vec::new());
+    // No text stands for a key of such a filter, but its checksums can still be checked.
+    let holds_hashes = filter.hasher().key_type() == Some(KeyType::Hash);
+    let hasher = match holds_hashes {
+        true => KeyHasher::default(),
+        false => *filter.hasher(),
+    };
+    let (mut printer, mut is_missing) = (RowPrinter::default(), Vec::new());
     let (mut asked, mut missing) = (0, 0);
     if !inputs.is_keyboard() {
-        let result = inputs.read_hashes(*filter.hasher(), Purpose::Query, |keys| {
-            answers.resize(keys.hashes.len(), false);
-            filter.contains_hash_many(keys.hashes, &mut answers);
-            asked += answers.len() as u64;
-            if answers.contains(&false) {
-                for (row, _) in keys
-                    .answered(&answers)
-                    .filter(|(_, found)| *found == Some(false))
-                {
-                    missing += 1;
-                    printer.push(row);
-                }
+        let result = inputs.read_hashes(hasher, Purpose::Query, |keys| {
+            ensure!(!holds_hashes || keys.hashes.is_empty(), ONLY_HASHES);
+            is_missing.resize(keys.hashes.len(), false);
+            filter.contains_hash_many(keys.hashes, &mut is_missing);
+            is_missing.iter_mut().for_each(|found| *found = !*found);
+            asked += is_missing.len() as u64;
+            if is_missing.contains(&true) {
+                missing += is_missing.iter().filter(|&&it| it).count() as u64;
+                let rows = keys.answered(&is_missing);
+                rows.filter(|&(_, any_missing)| any_missing == Some(true))
+                    .for_each(|(row, _)| printer.push(row));
             }
             printer.flush()
         });

@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::Inputs;
 use super::source::Source;
 use crate::parse;
-use crate::text::Format;
+use crate::text::{Comment, Delimiter, Format, Options};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("part").args(["field", "column"]))]
 pub struct InputArgs {
-    /// Lists with a key a line, or tables; none or `-` is standard input
+    /// Lists with a key a line, or tables; gzip and zstd are unpacked; none or `-` is standard input
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -20,13 +20,50 @@ pub struct InputArgs {
     #[arg(long, value_name = "N", value_parser = parse::field_index, help_heading = "Input")]
     field: Option<usize>,
 
-    /// Take the key from this column of a CSV or Parquet file
+    /// Take the key from this column of CSV, Parquet or JSON lines, where a.b is a path
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     column: Option<String>,
 
-    /// What separates fields [default: a tab for --field; found from the header for --column]
-    #[arg(long, value_name = "C", value_parser = parse::delimiter, requires = "part", help_heading = "Input")]
-    delimiter: Option<u8>,
+    /// Take the keys as this kind of list has them
+    #[arg(
+        long,
+        ignore_case = true,
+        conflicts_with = "part",
+        help_heading = "Input"
+    )]
+    format: Option<NamedFormat>,
+
+    /// What separates fields: a character, or `blank` for runs of spaces and tabs [default: a tab
+    /// for --field; found from the header for --column]
+    #[arg(long, value_name = "C", requires = "part", help_heading = "Input")]
+    delimiter: Option<Delimiter>,
+
+    /// Take the quotes in a table as ordinary characters
+    #[arg(long, requires = "part", help_heading = "Input")]
+    no_quotes: bool,
+
+    /// Skip lines that start with this, and drop it and the rest where it follows white space
+    #[arg(
+        long,
+        value_name = "PREFIX",
+        allow_hyphen_values = true,
+        help_heading = "Input"
+    )]
+    comment: Option<Comment>,
+
+    /// Skip malformed rows, and say how many
+    #[arg(long, help_heading = "Input")]
+    skip_bad: bool,
+
+    /// Fail, and change no file, if the input has fewer keys than this, repeats included
+    #[arg(long, value_name = "N", value_parser = parse::count, help_heading = "Input")]
+    min_keys: Option<u64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum NamedFormat {
+    /// The names in a hosts file, a plain list of domains, or Adblock's ||name^ rules
+    Hosts,
 }
 
 impl InputArgs {
@@ -35,31 +72,26 @@ impl InputArgs {
         if self.inputs.is_empty() {
             self.inputs.push("-".into());
         }
-        let format = match (self.field, self.column) {
-            (Some(index), _) => Format::Field {
+        let format = match (self.format, self.field, self.column) {
+            (Some(NamedFormat::Hosts), ..) => Format::Hosts,
+            (None, Some(index), _) => Format::Field {
                 index,
-                delimiter: self.delimiter.unwrap_or(b'\t'),
+                delimiter: self.delimiter.unwrap_or(Delimiter::Byte(b'\t')),
             },
-            (None, Some(name)) => Format::Column {
+            (None, None, Some(name)) => Format::Column {
                 name,
                 delimiter: self.delimiter,
             },
-            (None, None) => Format::Lines,
+            (None, None, None) => Format::Lines,
         };
-        let sources = self
-            .inputs
-            .iter()
-            .map(|path| Source::new(path))
-            .collect::<Result<_>>()?;
-        let inputs = Inputs {
-            sources,
+        let options = Options {
             format,
-            prints_rows: false,
+            comment: self.comment,
+            ignores_quotes: self.no_quotes,
+            skips_bad: self.skip_bad,
+            ..Options::default()
         };
-        inputs
-            .sources
-            .iter()
-            .try_for_each(|source| inputs.open_column(source).map(drop))?;
-        Ok(inputs)
+        let sources = self.inputs.iter().map(|path| Source::new(path));
+        Inputs::new(sources.collect::<Result<_>>()?, options, self.min_keys)
     }
 }

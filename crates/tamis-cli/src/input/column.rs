@@ -1,107 +1,82 @@
-//! A Parquet column, as rows that spell its values.
+//! A Parquet column, as batches of keys.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use indicatif::ProgressBar;
 use tamis::KeyType;
 use tamis_parquet::{KeyReader, Keys, ParquetFile};
 
-use crate::console;
-use crate::text::{Batch, Rows};
+use super::batch::Batch;
+use super::feed::BatchReader;
 
-pub struct ColumnReader {
-    path: PathBuf,
-    reader: KeyReader,
-    text: Vec<u8>,
-    rows: Rows,
-    value_count: u64,
-}
+/// One column of a file, not yet read.
+pub struct Column(KeyReader);
 
-impl ColumnReader {
+impl Column {
     pub fn open(path: &Path, name: &str) -> Result<Self> {
-        let reader = ParquetFile::open(path)?.into_keys(name)?;
-        Ok(Self {
-            path: path.into(),
-            reader,
-            text: Vec::new(),
-            rows: Rows::default(),
-            value_count: 0,
-        })
+        Ok(Self(ParquetFile::open(path)?.into_keys(name)?))
     }
 
     /// The type of a filter built from this column.
     pub fn key_type(&self) -> KeyType {
-        if self.reader.is_integer() {
+        if self.0.is_integer() {
             KeyType::Int
-        } else if self.reader.is_binary() {
+        } else if self.0.is_binary() {
             KeyType::Hex
         } else {
             KeyType::Text
         }
     }
 
-    /// The next values, spelled for a filter of `wanted` keys, so that the library's key rules
-    /// apply to them as they do to lines.
-    pub fn next_batch(&mut self, wanted: Option<KeyType>) -> Result<Option<Batch<'_>>> {
-        let (stored, wanted) = (self.key_type(), wanted.unwrap_or(KeyType::Text));
+    /// Starts to read the values for a filter of `wanted` keys.
+    pub fn read_as(self, wanted: KeyType, progress: ProgressBar) -> Result<ColumnReader> {
+        let stored = self.key_type();
         ensure!(
             stored != KeyType::Int || wanted == KeyType::Int,
             "the column holds integers and the filter {wanted} keys; build it with --keys int"
         );
-        self.text.clear();
-        self.rows.clear();
-        let is_first_batch = self.value_count == 0;
-        let mut push = |value: &[u8]| {
-            let start = self.text.len();
-            self.text.extend_from_slice(value);
-            self.text.push(b'\n');
-            self.value_count += 1;
-            self.rows.push(
-                start..self.text.len(),
-                start..self.text.len() - 1,
-                self.value_count,
-            );
-        };
-        let mut digits = itoa::Buffer::new();
-        match self.reader.next_batch()? {
-            None => return Ok(None),
-            Some(Keys::Signed(values)) => values
-                .into_iter()
-                .for_each(|value| push(digits.format(value).as_bytes())),
-            Some(Keys::Unsigned(values)) => values
-                .into_iter()
-                .for_each(|value| push(digits.format(value).as_bytes())),
-            Some(Keys::Bytes(values)) if stored == KeyType::Hex && wanted == KeyType::Hex => {
-                if is_first_batch && is_text(&values) {
-                    console::warn(format_args!(
-                        "{}: the column is binary, so its keys are hexadecimal, but it seems to hold text; \
-                         for text keys, build with --keys text",
-                        self.path.display()
-                    ));
-                }
-                for value in values {
-                    match value {
-                        [] => push(b"0x"),
-                        _ => push(const_hex::encode(value).as_bytes()),
-                    }
-                }
-            }
-            Some(Keys::Bytes(values)) => values.into_iter().for_each(push),
-            Some(_) => bail!("the column's keys are of an unknown type"),
-        }
-        let batch = self.rows.with_keys_in(&self.text);
-        Ok(Some(match wanted {
-            KeyType::Text => batch.with_blanks_as_keys(),
-            _ => batch,
-        }))
+        Ok(ColumnReader {
+            keys: self.0,
+            is_binary: stored == KeyType::Hex && wanted == KeyType::Hex,
+            keeps_blanks: wanted == KeyType::Text,
+            next_number: 1,
+            progress,
+        })
     }
 }
 
-/// Hive and Impala have stored strings as plain binary.
-fn is_text(values: &[&[u8]]) -> bool {
-    let is_printable = |text: &str| !text.contains(char::is_control);
-    values.iter().any(|value| !value.is_empty())
-        && values
-            .iter()
-            .all(|value| str::from_utf8(value).is_ok_and(is_printable))
+pub struct ColumnReader {
+    keys: KeyReader,
+    /// Whether bytes are keys as they stand. Otherwise they are read as lines would be.
+    is_binary: bool,
+    keeps_blanks: bool,
+    next_number: u64,
+    progress: ProgressBar,
+}
+
+impl BatchReader for ColumnReader {
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        *batch = match self.keys.next_batch()? {
+            None => return Ok(false),
+            Some(Keys::Signed(values)) => Batch::Signed(values),
+            Some(Keys::Unsigned(values)) => Batch::Unsigned(values),
+            Some(Keys::Bytes(values)) => {
+                let mut block = batch.take_block();
+                block.load_values(
+                    &values,
+                    self.next_number,
+                    self.is_binary || self.keeps_blanks,
+                );
+                self.next_number += values.len() as u64;
+                match self.is_binary {
+                    true => Batch::Binary(block),
+                    false => Batch::Spelled(block),
+                }
+            }
+            Some(_) => bail!("the column's keys are of an unknown type"),
+        };
+        self.progress.inc(batch.size_in_bytes() as u64);
+        Ok(true)
+    }
 }

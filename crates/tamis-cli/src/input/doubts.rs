@@ -1,11 +1,11 @@
 //! Rows that are valid and yet probably not what the user meant, so that keys would miss silently.
 
-use memchr::{memchr, memchr2_iter, memchr3_iter};
+use memchr::{memchr, memchr2_iter, memchr3_iter, memmem};
 use tamis::{KeyHasher, KeyType};
 
 use super::Purpose;
 use super::source::Source;
-use crate::text::{Batch, Format, Row, USUAL_DELIMITERS};
+use crate::text::{Block, Delimiter, Format, Mark, Options, Row, USUAL_DELIMITERS, comment_advice};
 
 /// What parts the fields of tables, logs and lists of digests.
 const SEPARATORS: &[u8] = b",;\t|: ";
@@ -17,10 +17,14 @@ pub enum Doubt {
     Undivided { delimiter: u8 },
     QuotedDelimiter { index: usize, delimiter: u8 },
     UnevenRow,
+    SpansRows,
     LineEnd,
+    AppendedToUtf16,
     // Of how the key is spelled.
     Spaces,
     Quotes,
+    QuotedValue,
+    Backslash,
     NotUtf8,
     Invisible,
     LooseAccent,
@@ -32,34 +36,40 @@ impl Doubt {
     /// The doubts worth raising about `source`.
     pub fn all_for(
         source: &Source,
-        format: &Format,
+        options: &Options,
         hasher: KeyHasher,
         purpose: Purpose,
     ) -> Vec<Self> {
+        let format = &options.format;
         let is_compared = purpose != Purpose::Dedup;
         let mut doubts = match *format {
             Format::Lines if is_compared && source.is_named_as_table() => vec![Self::WholeRow],
-            Format::Lines => vec![],
-            Format::Field { index, delimiter } => {
+            Format::Field {
+                index,
+                delimiter: Delimiter::Byte(delimiter),
+            } => {
                 let mut doubts = vec![Self::QuotedDelimiter { index, delimiter }];
+                doubts.retain(|_| !options.ignores_quotes);
                 doubts.extend((index == 0).then_some(Self::Undivided { delimiter }));
                 doubts
             }
             Format::Column { .. } if source.parquet_path().is_some() => vec![Self::LineEnd],
-            Format::Column { .. } => vec![Self::UnevenRow],
+            Format::Column { .. } => vec![Self::UnevenRow, Self::SpansRows],
+            Format::Lines | Format::Field { .. } | Format::Hosts => vec![],
         };
+        doubts.push(Self::AppendedToUtf16);
         // A misspelled key of another type is an error.
         if !matches!(hasher.key_type(), None | Some(KeyType::Text)) {
             return doubts;
         }
         if is_compared {
             doubts.extend((!hasher.trims()).then_some(Self::Spaces));
-            doubts.extend([
-                Self::Quotes,
-                Self::NotUtf8,
-                Self::Invisible,
-                Self::LooseAccent,
-            ]);
+            match format {
+                _ if options.ignores_quotes => {}
+                Format::Column { .. } => doubts.extend([Self::Backslash, Self::QuotedValue]),
+                _ => doubts.push(Self::Quotes),
+            }
+            doubts.extend([Self::NotUtf8, Self::Invisible, Self::LooseAccent]);
         }
         if purpose == Purpose::Insert && hasher.ignores_case() {
             doubts.push(Self::OtherLetters);
@@ -72,33 +82,46 @@ impl Doubt {
     }
 
     /// The first row that raises this doubt.
-    pub fn find_in(self, batch: Batch<'_>) -> Option<Row<'_>> {
+    pub fn find_in(self, block: &Block) -> Option<Row<'_>> {
         match self {
-            Self::WholeRow => first_key(batch, |key| has_any(key, &USUAL_DELIMITERS)),
-            Self::Undivided { delimiter } => first_row(batch, |row| {
+            Self::WholeRow => first_key(block, |key| has_any(key, &USUAL_DELIMITERS)),
+            Self::Undivided { delimiter } => first_row(block, |row| {
                 memchr(delimiter, row).is_none() && has_any(row.trim_ascii(), SEPARATORS)
             }),
             Self::QuotedDelimiter { index, delimiter } => {
-                memchr(b'"', batch.text())?;
-                first_row(batch, |row| {
+                memchr(b'"', block.text())?;
+                first_row(block, |row| {
                     let fields = row.split(|&byte| byte == delimiter);
                     fields.take(index + 1).any(has_open_quote)
                 })
             }
-            Self::UnevenRow => batch.first_uneven(),
-            Self::LineEnd => first_key(batch, |key| memchr(b'\n', key).is_some()),
-            Self::Spaces => first_key(batch, |key| key.trim_ascii().len() != key.len()),
+            Self::UnevenRow => block.marked(Mark::Uneven).map(|(_, row)| row),
+            Self::SpansRows => block.marked(Mark::SpansRows).map(|(_, row)| row),
+            Self::AppendedToUtf16 => (block.rows().next_back())
+                .filter(|row| block.is_from_utf16() && ends_in_misread_lines(row.text())),
+            Self::LineEnd => first_key(block, |key| memchr(b'\n', key).is_some()),
+            Self::Spaces => first_key(block, |key| key.trim_ascii().len() != key.len()),
             Self::Quotes => {
-                memchr(b'"', batch.text())?;
-                first_key(batch, is_quoted)
+                memchr(b'"', block.text())?;
+                first_key(block, is_quoted)
             }
-            Self::NotUtf8 => first_key_holding(batch, |text| str::from_utf8(text).is_err()),
-            Self::Invisible => first_key_holding(batch, has_invisible),
-            Self::LooseAccent => first_key_holding(batch, has_loose_accent),
-            Self::OtherLetters => first_key_holding(batch, has_other_letters),
+            Self::QuotedValue => {
+                memchr(b'"', block.text())?;
+                first_key(block, |key| is_quoted(key) && !has_escaped_quote(key))
+            }
+            Self::Backslash => {
+                memchr(b'\\', block.text())?;
+                first_key(block, |key| {
+                    key.starts_with(b"\"") && has_escaped_quote(key)
+                })
+            }
+            Self::NotUtf8 => first_key_holding(block, |text| str::from_utf8(text).is_err()),
+            Self::Invisible => first_key_holding(block, has_invisible),
+            Self::LooseAccent => first_key_holding(block, has_loose_accent),
+            Self::OtherLetters => first_key_holding(block, has_other_letters),
             // Shorter ones, such as 2.0, are more often versions than ids.
             Self::RewrittenNumber => {
-                first_key(batch, |key| key.len() > 4 && is_rewritten_number(key))
+                first_key(block, |key| key.len() > 4 && is_rewritten_number(key))
             }
         }
     }
@@ -114,11 +137,22 @@ impl Doubt {
             Self::UnevenRow => {
                 "may be the wrong cell, as its row and the header differ in their number of cells"
             }
+            Self::SpansRows => {
+                "is in a row whose quoted cell spans what look like rows of their own; \
+                 if the quotes are part of the text, use --no-quotes"
+            }
+            Self::AppendedToUtf16 => {
+                "is probably ASCII or UTF-8 that was appended to UTF-16, so its keys are lost"
+            }
             Self::LineEnd => "has a line end, so a list of lines cannot spell it",
             Self::Spaces => {
                 "has spaces at either end, which count unless the filter is built with --trim"
             }
             Self::Quotes => "is in quotes, which are part of the key; --column reads CSV",
+            Self::QuotedValue => "is in quotes, which are part of the key",
+            Self::Backslash => {
+                "has a backslash before a quote, where CSV doubles the quote, so it is taken as it stands"
+            }
             Self::NotUtf8 => {
                 "is not UTF-8, and will not match the same text in UTF-8; convert it with iconv"
             }
@@ -138,17 +172,28 @@ impl Doubt {
     }
 }
 
-fn first_row(batch: Batch<'_>, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
-    batch.rows().find(|row| row.key.is_some() && test(row.text))
+fn first_row(block: &Block, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
+    (block.rows()).find(|row| !row.key_indices().is_empty() && test(row.text()))
 }
 
-fn first_key(batch: Batch<'_>, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
-    batch.rows().find(|row| row.key.is_some_and(&test))
+fn first_key(block: &Block, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
+    block.keys().position(test).map(|index| block.row_of(index))
 }
 
-/// For what a key can hold only if the text of its batch does, which is quicker to search.
-fn first_key_holding(batch: Batch<'_>, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
-    test(batch.text()).then(|| first_key(batch, test))?
+/// For what a key can hold only if its block does, which is quicker to search.
+fn first_key_holding(block: &Block, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
+    (test(block.text()) || test(block.decoded_keys())).then(|| first_key(block, test))?
+}
+
+/// Lines of ASCII, read as UTF-16, become one last line of characters that each hold two of their
+/// bytes, and half a character if their length is odd.
+fn ends_in_misread_lines(row: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(row);
+    let last_unit = text.encode_utf16().last().map(u16::to_be_bytes);
+    matches!(
+        last_unit,
+        Some([0xff, 0xfd] | [b'\n', b'\r'..=b'~'] | [b'\r'..=b'~', b'\n'])
+    )
 }
 
 fn has_any(text: &[u8], bytes: &[u8]) -> bool {
@@ -162,6 +207,10 @@ fn has_open_quote(field: &[u8]) -> bool {
 /// `="007"` is how exports keep a spreadsheet from dropping the zeros.
 fn is_quoted(key: &[u8]) -> bool {
     matches!(key.trim_ascii(), [b'"', .., b'"'] | [b'=', b'"', .., b'"'])
+}
+
+fn has_escaped_quote(key: &[u8]) -> bool {
+    memmem::find(key, br#"\""#).is_some()
 }
 
 /// What comes along with text that was copied from a page or a terminal, or joined from unlike files.
@@ -210,15 +259,20 @@ fn is_rewritten_number(key: &[u8]) -> bool {
 }
 
 /// The likely reason why `key` is no integer or hexadecimal, to end the error with.
-pub fn why_malformed(key: &[u8], format: &Format, line: u64) -> &'static str {
+pub fn why_malformed(key: &[u8], row: Row, format: &Format) -> &'static str {
     let (key, has_header) = (key.trim_ascii(), matches!(format, Format::Column { .. }));
-    if is_rewritten_number(key) {
+    let after_blank = key.splitn(2, u8::is_ascii_whitespace).nth(1);
+    if let Some(advice) = comment_advice(row.text()) {
+        advice
+    } else if after_blank.is_some_and(|rest| rest.trim_ascii().starts_with(b"#")) {
+        "; to drop the note after it, use --comment '#'"
+    } else if is_rewritten_number(key) {
         "; a spreadsheet or a data frame wrote it as a float, which can lose digits: export the ids as text"
     } else if has_header {
         ""
     } else if has_any(key, SEPARATORS) {
         "; to take one part of each line, use --field and --delimiter, or --column"
-    } else if line == 1 {
+    } else if row.number() == 1 {
         "; if this line is a header, name it with --column"
     } else {
         ""

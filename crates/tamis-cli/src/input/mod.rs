@@ -1,25 +1,38 @@
 //! The inputs of a command, as batches of rows with the hashes of their keys.
+//!
+//! Every format takes one path. A `Source` gives bytes, and a `BatchReader` makes them a `Batch` of
+//! typed keys. A `Pass` hashes each batch, has the `Report` warn of what looks wrong in it, and
+//! hands it to the command.
 
 mod args;
+mod batch;
 mod column;
 mod doubts;
+mod feed;
 mod pass;
+mod report;
+mod shapes;
 mod source;
 
 use std::io;
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use same_file::Handle;
 use tamis::{KeyHasher, KeyType};
 
 use crate::progress::Progress;
-use crate::text::{Batch, Format};
+use crate::text::Options;
 pub use args::InputArgs;
-use column::ColumnReader;
+use batch::Batch;
+pub use batch::Row;
 use pass::Pass;
 use source::{Source, is_regular_file};
+
+pub const ONLY_HASHES: &str =
+    "the filter holds hashes that a program made, so only that program can ask for a key";
 
 /// What the keys are read for, which decides what is worth a warning.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,33 +49,56 @@ pub enum Piece<'a> {
     Keys(Keys<'a>),
 }
 
-/// A batch of rows, and a hash for each that is not blank.
+/// A batch of rows, and a hash for each of their keys.
+#[derive(Clone, Copy)]
 pub struct Keys<'a> {
-    batch: Batch<'a>,
+    batch: &'a Batch,
     pub hashes: &'a [u64],
 }
 
 impl<'a> Keys<'a> {
-    pub fn texts(&self) -> Vec<&'a [u8]> {
-        self.batch.rows().filter_map(|row| row.key).collect()
+    fn new(batch: &'a Batch, hashes: &'a [u64]) -> Self {
+        Self { batch, hashes }
     }
 
-    /// Pairs each row with the answer for its hash; a blank row has none.
-    pub fn answered(&self, answers: &'a [bool]) -> impl Iterator<Item = (&'a [u8], Option<bool>)> {
-        let mut answers = answers.iter().copied();
-        self.batch
-            .rows()
-            .map(move |row| (row.text, row.key.and_then(|_| answers.next())))
+    /// The keys as they are spelled. Only an integer or a hex filter gets keys that are not.
+    pub fn texts(self) -> Vec<&'a [u8]> {
+        let block = self.batch.spelled();
+        block.map_or(Vec::new(), |block| block.keys().collect())
+    }
+
+    /// Pairs each row with the answer for its hash. A blank row has none; for a row of several
+    /// keys, it is whether any of theirs is yes.
+    #[inline]
+    pub fn answered(self, answers: &'a [bool]) -> impl Iterator<Item = (Row<'a>, Option<bool>)> {
+        self.batch.rows().map(|(row, keys)| match answers[keys] {
+            [] => (row, None),
+            [answer] => (row, Some(answer)),
+            ref several => (row, Some(several.contains(&true))),
+        })
     }
 }
 
 pub struct Inputs {
     sources: Vec<Source>,
-    format: Format,
+    options: Options,
+    key_type: KeyType,
+    min_keys: Option<u64>,
     prints_rows: bool,
 }
 
 impl Inputs {
+    fn new(sources: Vec<Source>, options: Options, min_keys: Option<u64>) -> Result<Self> {
+        let stored = feed::stored_key_types(&sources, &options.format)?;
+        Ok(Self {
+            key_type: stored.first().copied().unwrap_or(KeyType::Text),
+            sources,
+            options,
+            min_keys,
+            prints_rows: false,
+        })
+    }
+
     /// Refuses to replace an input with `path`.
     pub fn spare(&self, path: &Path) -> Result<()> {
         self.refuse_output(Handle::from_path(path))
@@ -91,13 +127,7 @@ impl Inputs {
 
     /// The type of the first Parquet column, or else text.
     pub fn key_type(&self) -> Result<KeyType> {
-        let first = self
-            .sources
-            .iter()
-            .find_map(|source| self.open_column(source).transpose());
-        Ok(first
-            .transpose()?
-            .map_or(KeyType::Text, |column| column.key_type()))
+        Ok(self.key_type)
     }
 
     /// Calls `visit` with the hashes of each batch.
@@ -122,41 +152,31 @@ impl Inputs {
         purpose: Purpose,
         mut visit: impl FnMut(Piece) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        ensure!(
-            hasher.key_type() != Some(KeyType::Hash),
-            "the filter holds hashes that a program made, so only that program can ask for a key"
-        );
-        let mut pass = Pass {
-            hasher,
-            hashes: Vec::new(),
-            format: &self.format,
-            raised: Vec::new(),
-            purpose,
-            progress: self.progress(),
-            visit: &mut visit,
-        };
-        for source in &self.sources {
-            let flow = match self.open_column(source)? {
-                Some(column) => pass.read_column(source, column)?,
-                None => pass.read_text(source)?,
-            };
-            if flow.is_break() {
-                break;
-            }
-        }
-        Ok(())
+        let one = Some(NonZeroUsize::MIN);
+        self.read_in_parallel(hasher, purpose, one, |_, ()| {}, |piece, ()| visit(piece))
     }
 
-    fn open_column(&self, source: &Source) -> Result<Option<ColumnReader>> {
-        let Some(path) = source.parquet_path() else {
-            return Ok(None);
-        };
-        let Format::Column { name, .. } = &self.format else {
-            bail!("{source}: this is a Parquet file; pick its keys with --column NAME");
-        };
-        ColumnReader::open(path, name)
-            .map(Some)
-            .with_context(|| source.to_string())
+    /// As [`Self::read`], but long files are split and hashed on up to `threads` threads, by default
+    /// one a core. There `prepare` makes of each batch what `visit` then gets with it, in order.
+    pub fn read_in_parallel<T: Default + Send>(
+        &self,
+        hasher: KeyHasher,
+        purpose: Purpose,
+        threads: Option<NonZeroUsize>,
+        prepare: impl Fn(Keys, &mut T) + Sync,
+        mut visit: impl FnMut(Piece, &T) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        ensure!(hasher.key_type() != Some(KeyType::Hash), ONLY_HASHES);
+        Pass::new(self, hasher, purpose).run(self.thread_count(threads), &prepare, &mut visit)
+    }
+
+    /// A thread that waits on a pipe could not be called back when the command is done.
+    fn thread_count(&self, most: Option<NonZeroUsize>) -> usize {
+        if most == Some(NonZeroUsize::MIN) || !self.sources.iter().all(Source::is_file) {
+            return 1;
+        }
+        let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        most.map_or(cores, |most| most.min(cores)).get()
     }
 
     /// A bar would run into what is being typed, or into rows that reach the terminal, as those

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -34,17 +34,11 @@ impl Source {
             name()
         );
         // A pipe is left closed until its turn: its writer would take our closing it for the end.
-        let mut head = Vec::new();
-        if metadata.is_file() {
-            File::open(path)
-                .and_then(|file| file.take(5).read_to_end(&mut head))
-                .with_context(name)?;
-        }
+        let is_parquet = metadata.is_file() && is_parquet(path).with_context(name)?;
         Ok(Self {
             path: Some(path.into()),
             size: metadata.is_file().then_some(metadata.len()),
-            // Thrift follows the magic number; text that starts with these letters is text.
-            is_parquet: head == b"PAR1\x15",
+            is_parquet,
         })
     }
 
@@ -58,12 +52,27 @@ impl Source {
     }
 
     pub fn is_named_as_table(&self) -> bool {
-        let extension = self
-            .path
-            .as_deref()
-            .and_then(Path::extension)
-            .unwrap_or_default();
-        extension.eq_ignore_ascii_case("csv") || extension.eq_ignore_ascii_case("tsv")
+        let name = self.path.as_deref().and_then(Path::file_name);
+        let name = name.unwrap_or_default().to_string_lossy().to_lowercase();
+        let unpacked = name.trim_end_matches(".gz").trim_end_matches(".zst");
+        unpacked.ends_with(".csv") || unpacked.ends_with(".tsv")
+    }
+
+    /// Whether a read never waits for a writer.
+    pub fn is_file(&self) -> bool {
+        match self.path {
+            None => Handle::stdin().is_ok_and(|stdin| is_regular_file(&stdin)),
+            Some(_) => self.size.is_some(),
+        }
+    }
+
+    /// Whether this is `/dev/null`, which is how one asks for no keys.
+    pub fn is_null_device(&self) -> bool {
+        let null = Path::new("/dev/null");
+        match &self.path {
+            None => matches!((Handle::stdin(), Handle::from_path(null)), (Ok(a), Ok(b)) if a == b),
+            Some(path) => path == null,
+        }
     }
 
     pub fn is_keyboard(&self) -> bool {
@@ -86,12 +95,28 @@ impl Source {
         format!("{self}: {unit} {row}")
     }
 
-    pub fn open(&self) -> io::Result<Box<dyn Read>> {
+    pub fn open(&self) -> io::Result<Box<dyn Read + Send>> {
         Ok(match &self.path {
             None => Box::new(io::stdin()),
             Some(path) => Box::new(File::open(path)?),
         })
     }
+}
+
+/// Text may start with the letters of either magic number, so each needs a second sign.
+fn is_parquet(path: &Path) -> io::Result<bool> {
+    const ENCRYPTED: &[u8] = b"PARE";
+    let (mut file, mut head) = (File::open(path)?, Vec::new());
+    file.by_ref().take(5).read_to_end(&mut head)?;
+    if !head.starts_with(ENCRYPTED) {
+        // The first byte of a page's header.
+        return Ok(head == b"PAR1\x15");
+    }
+    // The length of a footer, whose high byte is zero, comes before the number at the end.
+    let mut tail = Vec::new();
+    file.seek(SeekFrom::End(-(head.len() as i64)))?;
+    file.read_to_end(&mut tail)?;
+    Ok(tail == b"\0PARE")
 }
 
 pub fn is_regular_file(handle: &Handle) -> bool {

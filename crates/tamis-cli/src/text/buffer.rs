@@ -1,12 +1,13 @@
 //! A window on the input that grows to hold the longest row.
 
-use std::io::{self, BufRead, BufReader, Read};
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::io::{self, Read};
+use std::ops::Range;
 
 use super::Error;
+use super::unpack::Stream;
 
-const READ_BYTES: usize = 128 << 10;
+/// Little enough that the text, the hashes and the answers of a block stay in cache.
+pub const READ_BYTES: usize = 128 << 10;
 
 /// A NUL byte this early marks the input as binary. Later ones are part of their keys.
 const HEAD_BYTES: usize = 8 << 10;
@@ -15,11 +16,11 @@ const HEAD_BYTES: usize = 8 << 10;
 const SIGNATURES: [(&[u8], &str); 8] = [
     (
         b"\x1f\x8b",
-        "gzip data, not text; pipe it through `gzip -dc`",
+        "gzip data once more, not text; unpack the outer layer first",
     ),
     (
         b"\x28\xb5\x2f\xfd",
-        "zstd data, not text; pipe it through `zstd -dc`",
+        "zstd data once more, not text; unpack the outer layer first",
     ),
     (b"\xfd7zXZ", "xz data, not text; pipe it through `xz -dc`"),
     (
@@ -33,13 +34,13 @@ const SIGNATURES: [(&[u8], &str); 8] = [
     ),
     (
         b"PAR1\x15",
-        "Parquet, not text; name it as a file, not a pipe, and pick a --column",
+        "Parquet, not text; name it as a file, not a pipe or a compressed file, and pick a --column",
     ),
     (b"\x89TAMIS", "a tamis filter, not a list of keys"),
 ];
 
 pub struct Buffer<'a> {
-    source: Box<dyn Read + 'a>,
+    source: Stream<'a>,
     bytes: Vec<u8>,
     start: usize,
     end: usize,
@@ -48,30 +49,15 @@ pub struct Buffer<'a> {
 }
 
 impl<'a> Buffer<'a> {
-    /// UTF-16 with a byte order mark becomes UTF-8; any other bytes stay as they are.
-    pub fn new(source: impl Read + 'a) -> io::Result<Self> {
-        let mut source = BufReader::new(source);
-        // The decoder waits for three bytes, which would hold back the answer to a first line of
-        // one character. So it sees only input that can start with a mark.
-        let source: Box<dyn Read> = match source.fill_buf()? {
-            [0xef | 0xfe | 0xff, ..] => Box::new(
-                DecodeReaderBytesBuilder::new()
-                    .utf8_passthru(true)
-                    .strip_bom(true)
-                    .build(source),
-            ),
-            // A terminal reports its end once only.
-            [] => Box::new(io::empty()),
-            _ => Box::new(source),
-        };
-        Ok(Self {
+    pub fn new(source: Stream<'a>) -> Self {
+        Self {
             source,
             bytes: Vec::new(),
             start: 0,
             end: 0,
             at_end: false,
             head: Vec::new(),
-        })
+        }
     }
 
     /// What has been read and not yet taken.
@@ -84,9 +70,26 @@ impl<'a> Buffer<'a> {
         self.at_end
     }
 
-    pub fn take(&mut self, length: usize) -> &[u8] {
+    pub fn discard(&mut self, length: usize) {
         self.start += length;
-        &self.bytes[self.start - length..self.start]
+    }
+
+    /// Gives away the first `length` pending bytes by trading storage with `other`, and says where
+    /// they are in it. Only what remains is copied.
+    pub fn hand_over(&mut self, length: usize, other: &mut Vec<u8>) -> Range<usize> {
+        let given = self.start..self.start + length;
+        let remainder = &self.bytes[given.end..self.end];
+        // Or every block would come to keep the room of the longest row.
+        if other.len() > 4 * READ_BYTES {
+            *other = Vec::new();
+        }
+        if other.len() < remainder.len() {
+            other.resize(remainder.len(), 0);
+        }
+        other[..remainder.len()].copy_from_slice(remainder);
+        (self.start, self.end) = (0, remainder.len());
+        std::mem::swap(&mut self.bytes, other);
+        given
     }
 
     /// Reads once, so that a slow pipe is answered as its lines come.
@@ -99,12 +102,7 @@ impl<'a> Buffer<'a> {
         if self.bytes.len() < room.end {
             self.bytes.resize(room.end, 0);
         }
-        let length = loop {
-            match self.source.read(&mut self.bytes[room.clone()]) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                result => break result?,
-            }
-        };
+        let length = read_once(&mut self.source, &mut self.bytes[room.clone()])?;
         self.end += length;
         self.at_end = length == 0;
         if self.head.len() < HEAD_BYTES {
@@ -113,6 +111,15 @@ impl<'a> Buffer<'a> {
             refuse_binary(&self.head)?;
         }
         Ok(())
+    }
+}
+
+pub fn read_once(source: &mut impl Read, room: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match source.read(room) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::io;
 
-use super::MAX_ROW_BYTES;
+use memchr::memmem;
+
+use super::{Delimiter, MAX_ROW_BYTES};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -12,24 +14,18 @@ pub enum Error {
     #[error("this is {0}")]
     Binary(&'static str),
 
-    #[error("line {line}: longer than the limit of {} MiB", MAX_ROW_BYTES >> 20)]
-    TooLong { line: u64 },
-
     #[error("its lines end in a carriage return alone; convert them with `tr '\\r' '\\n'`")]
     CarriageReturns,
 
-    #[error(
-        "line {line}: no field {wanted}: splitting at {delimiter:?} gives {found} (see --delimiter)"
-    )]
-    MissingField {
-        line: u64,
-        wanted: usize,
-        found: usize,
-        delimiter: char,
-    },
+    #[error("this is one JSON array, not an object a line; convert it with `jq -c '.[]'`")]
+    JsonArray,
 
-    #[error("no column {name:?}; the columns are {columns:?}")]
-    UnknownColumn { name: String, columns: Vec<String> },
+    #[error("no column {name:?}; the columns are {columns:?}{advice}")]
+    UnknownColumn {
+        name: String,
+        columns: Vec<String>,
+        advice: &'static str,
+    },
 
     #[error("columns {first} and {second} are both named {name:?}; rename one of them")]
     AmbiguousColumn {
@@ -38,25 +34,82 @@ pub enum Error {
         second: usize,
     },
 
-    #[error(
-        "line {line}: the header has {expected} cells and this row has {found}; \
-         is a {delimiter:?} missing, or a cell that holds one not quoted?"
-    )]
-    RaggedRow {
+    #[error("line {line}: {fault}{advice}")]
+    Row {
         line: u64,
-        expected: usize,
+        fault: Fault,
+        advice: &'static str,
+    },
+}
+
+/// What is wrong with one row.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("longer than the limit of {} MiB", MAX_ROW_BYTES >> 20)]
+    TooLong,
+
+    #[error("no field {wanted}: splitting at {delimiter} gives {found} (see --delimiter)")]
+    MissingField {
+        wanted: usize,
         found: usize,
-        delimiter: char,
+        delimiter: Delimiter,
     },
 
     #[error(
-        "line {line}: a second header moves the column; give each table as an input of its own"
+        "the header has {expected} cells and this row has {found}; \
+         is a {delimiter} missing, or a cell that holds one not quoted?"
     )]
-    ReorderedHeader { line: u64 },
+    RaggedRow {
+        expected: usize,
+        found: usize,
+        delimiter: Delimiter,
+    },
 
-    #[error("line {line}: a quote opens a cell and does not close it")]
-    UnclosedQuote { line: u64 },
+    #[error("a second header moves the column; give each table as an input of its own")]
+    ReorderedHeader,
 
-    #[error("line {line}: more than the limit of {limit} cells")]
-    TooManyCells { line: u64, limit: usize },
+    #[error(
+        "a quote opens a cell and does not close it; if it is part of the text, use --no-quotes"
+    )]
+    UnclosedQuote,
+
+    #[error("more than the limit of {limit} cells")]
+    TooManyCells { limit: usize },
+
+    #[error("{0}")]
+    Json(String),
+}
+
+impl Fault {
+    /// The error of a row with this fault, which `text` starts with.
+    pub(super) fn at(self, line: u64, text: &[u8]) -> Error {
+        let first_line = text.split(|&byte| byte == b'\n').next().unwrap_or(text);
+        let is_in_table = matches!(self, Self::RaggedRow { .. } | Self::UnclosedQuote);
+        let advice = match comment_advice(first_line) {
+            _ if matches!(self, Self::TooLong) => "",
+            Some(advice) => advice,
+            None if is_in_table && memmem::find(first_line, br#"\""#).is_some() => {
+                " (it has a backslash before a quote, where CSV doubles the quote)"
+            }
+            None if matches!(self, Self::Json(_)) && first_line.trim_ascii() == b"{" => {
+                "; put each object on one line with `jq -c .`"
+            }
+            None => "",
+        };
+        Error::Row {
+            line,
+            fault: self,
+            advice,
+        }
+    }
+}
+
+/// What to end the error about `line` with, if it looks like a comment.
+pub fn comment_advice(line: &[u8]) -> Option<&'static str> {
+    match line.trim_ascii_start() {
+        [b'#', ..] => Some(" (if this line is a comment, use --comment '#')"),
+        [b';', b' ', ..] => Some(" (if this line is a comment, use --comment ';')"),
+        [b'/', b'/', ..] => Some(" (if this line is a comment, use --comment //)"),
+        _ => None,
+    }
 }

@@ -7,19 +7,20 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::buffer::Buffer;
-use super::cells::{Splitter, line_count};
-use super::{Error, USUAL_DELIMITERS, without_line_end};
+use super::cells::{Dialect, NO_DELIMITER, Splitter};
+use super::{Delimiter, Error, Options, USUAL_DELIMITERS, count_lines, without_line_end};
 
-/// The delimiter of a table of one column, whose cells may hold any of the usual ones.
-pub const NO_DELIMITER: u8 = 0;
-
-/// The header lies within this many rows and bytes of the start.
+/// The header lies within this many rows, comments aside, and bytes of the start.
 const SEARCH_ROWS: usize = 100;
-const SEARCH_BYTES: usize = 1 << 20;
+pub const SEARCH_BYTES: usize = 1 << 20;
 
 /// How far above the header a title that equals the name of the column is recognised.
 const TITLE_LINES: u64 = 5;
 
+/// How many of the comments right above the rows may be the header.
+const HEADER_COMMENTS: usize = 5;
+
+#[derive(Clone)]
 pub struct Header {
     /// The row as it was read.
     pub text: Vec<u8>,
@@ -27,19 +28,35 @@ pub struct Header {
     pub line: u64,
     /// Whether a title or other text stands above it.
     pub has_preamble: bool,
-    pub(super) delimiter: u8,
-    /// Whether a space follows each delimiter.
-    pub(super) is_spaced: bool,
-    pub(super) sorted_names: Vec<String>,
-    pub(super) key_name: String,
+    pub(super) dialect: Dialect,
+    pub(super) names: Vec<String>,
     pub(super) key_index: usize,
+}
+
+/// The start of the input, as one delimiter splits it.
+#[derive(Default)]
+struct Reading {
+    rows: Vec<Sample>,
+    /// The last comments above the first filled row, split as rows are.
+    comments: Vec<Sample>,
+    comment_count: u64,
+}
+
+impl Reading {
+    fn first_filled(&self) -> Option<&Sample> {
+        self.rows.iter().find(|row| row.filled_count() > 0)
+    }
+
+    fn is_as_wide_as_rows(&self, comment: &Sample) -> bool {
+        (self.first_filled()).is_none_or(|row| row.cells.len() == comment.cells.len())
+    }
 }
 
 /// One of the first rows, as one delimiter splits it.
 struct Sample {
     span: Range<usize>,
     line: u64,
-    delimiter: u8,
+    delimiter: Delimiter,
     cells: Vec<String>,
 }
 
@@ -56,20 +73,24 @@ impl Sample {
         self.cells.iter().skip(1).all(String::is_empty)
     }
 
-    /// The cells with this name: those that match exactly, or else those in another letter case.
-    fn cells_named(&self, name: &str) -> Vec<usize> {
-        let find = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            (0..self.cells.len())
-                .filter(|&index| matches(&self.cells[index]))
-                .collect()
-        };
-        let exact = find(&|cell| cell == name);
-        let lower_case = name.to_lowercase();
-        if exact.is_empty() {
-            find(&|cell| cell.to_lowercase() == lower_case)
-        } else {
-            exact
-        }
+    fn has_cell(&self, name: &str) -> bool {
+        !cells_named(&self.cells, name).is_empty()
+    }
+}
+
+/// The cells with this name: those that match exactly, or else those in another letter case.
+pub fn cells_named(cells: &[String], name: &str) -> Vec<usize> {
+    let find = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..cells.len())
+            .filter(|&index| matches(&cells[index]))
+            .collect()
+    };
+    let exact = find(&|cell| cell == name);
+    let lower_case = name.to_lowercase();
+    if exact.is_empty() {
+        find(&|cell| cell.to_lowercase() == lower_case)
+    } else {
+        exact
     }
 }
 
@@ -77,57 +98,75 @@ impl Sample {
 pub fn read(
     buffer: &mut Buffer,
     name: &str,
-    delimiter: Option<u8>,
+    delimiter: Option<Delimiter>,
+    options: &Options,
 ) -> Result<Option<Header>, Error> {
     let name = name.trim();
     loop {
         let (text, at_end) = (buffer.pending(), buffer.at_end());
-        let announced = announced_delimiter(text);
+        let announced = announced_delimiter(text).map(Delimiter::Byte);
         let known = delimiter.or(announced);
-        let delimiters = if known.is_some() {
-            known.as_slice()
-        } else {
-            &USUAL_DELIMITERS
-        };
+        let usual = USUAL_DELIMITERS.map(Delimiter::Byte);
+        let delimiters = known.as_ref().map_or(&usual[..], std::slice::from_ref);
         let (mut readings, mut broken) = (Vec::new(), None);
         for &delimiter in delimiters {
-            let mut samples = Vec::new();
-            if let Err(error) = sample(text, at_end, delimiter, &mut samples) {
+            let mut reading = Reading::default();
+            if let Err(error) = sample(text, at_end, dialect(delimiter, options), &mut reading) {
                 broken.get_or_insert(error);
             }
-            samples.drain(..samples.len().min(announced.is_some().into()));
-            readings.push(samples);
+            let rows = &mut reading.rows;
+            rows.drain(..rows.len().min(announced.is_some().into()));
+            readings.push(reading);
         }
         let is_last_look = at_end
             || text.len() >= SEARCH_BYTES
-            || readings.iter().any(|rows| {
-                rows.last()
-                    .is_some_and(|row| row.line >= SEARCH_ROWS as u64)
+            || readings.iter().any(|reading| {
+                (reading.rows.last())
+                    .is_some_and(|row| row.line >= SEARCH_ROWS as u64 + reading.comment_count)
             });
 
-        if let Some(row) = choose(&readings, name, is_last_look) {
+        let chosen = choose_comment(&readings, name, is_last_look)
+            .or_else(|| choose(&readings, name, is_last_look));
+        if let Some(row) = chosen {
             let above = readings
                 .iter()
-                .flatten()
+                .flat_map(|reading| &reading.rows)
                 .filter(|above| above.delimiter == row.delimiter);
             let has_preamble = above
                 .take_while(|above| above.line < row.line)
                 .any(|above| above.filled_count() > 0);
-            let header = describe(row, text, name, known.is_some(), has_preamble)?;
-            buffer.take(row.span.end);
+            let header = describe(row, text, name, known.is_some(), has_preamble, options)?;
+            buffer.discard(row.span.end);
             return Ok(Some(header));
         }
         if is_last_look {
+            let has_comments = readings.iter().any(|reading| reading.comment_count > 0);
             return match (likely_columns(&readings), broken) {
                 (None, Some(error)) => Err(error),
-                (None, None) if at_end && text.trim_ascii().is_empty() => Ok(None),
+                (None, None) if at_end && (has_comments || text.trim_ascii().is_empty()) => {
+                    Ok(None)
+                }
                 (columns, _) => Err(Error::UnknownColumn {
                     name: name.into(),
                     columns: columns.unwrap_or_default(),
+                    advice: match is_in_comment(&readings, name) {
+                        true => "; for a header within a comment, use --comment '#'",
+                        false => "",
+                    },
                 }),
             };
         }
         buffer.fill()?;
+    }
+}
+
+/// The dialect to look for a header in.
+fn dialect(delimiter: Delimiter, options: &Options) -> Dialect {
+    Dialect {
+        delimiter,
+        skips_spaces: delimiter != Delimiter::Byte(b' '),
+        has_quotes: !options.ignores_quotes && delimiter != Delimiter::Blank,
+        comment: options.comment.clone(),
     }
 }
 
@@ -147,38 +186,81 @@ fn announced_delimiter(text: &[u8]) -> Option<u8> {
     }
 }
 
-fn sample(
-    text: &[u8],
-    at_end: bool,
-    delimiter: u8,
-    samples: &mut Vec<Sample>,
-) -> Result<(), Error> {
-    let mut splitter = Splitter::new(delimiter, delimiter != b' ');
-    let (mut start, mut line) = (0, 1);
-    while samples.len() < SEARCH_ROWS
-        && let Some(row) = splitter.split(&text[start..], at_end, line)?
-    {
-        let cells = splitter
-            .values(row, 0)
-            .map(|cell| String::from_utf8_lossy(&cell).trim().into());
-        samples.push(Sample {
-            span: start..start + row.len(),
+fn sample(text: &[u8], at_end: bool, dialect: Dialect, reading: &mut Reading) -> Result<(), Error> {
+    let delimiter = dialect.delimiter;
+    let to_sample = |splitter: &Splitter, row: &[u8], span, line| {
+        let cells = splitter.values(row, 0);
+        let cells = cells.map(|cell| String::from_utf8_lossy(&cell).trim().into());
+        Sample {
+            span,
             line,
             delimiter,
             cells: cells.collect(),
-        });
+        }
+    };
+    let mut splitter = Splitter::new(dialect.clone());
+    let (mut start, mut line, mut comments) = (0, 1, Vec::new());
+    while reading.rows.len() < SEARCH_ROWS
+        && let Some(row) = (splitter.split(&text[start..], at_end))
+            .map_err(|fault| fault.at(line, &text[start..]))?
+    {
+        let span = start..start + row.len();
+        match splitter.comment_in(row) {
+            Some(comment) => {
+                reading.comment_count += 1;
+                if reading.first_filled().is_none() {
+                    comments.push((comment.trim_ascii_start(), span, line));
+                }
+            }
+            None => reading.rows.push(to_sample(&splitter, row, span, line)),
+        }
         start += row.len();
-        line += line_count(row);
+        line += count_lines(row, b'\n').max(1);
+    }
+    for (comment, span, line) in comments.into_iter().rev().take(HEADER_COMMENTS) {
+        let mut splitter = Splitter::new(dialect.clone());
+        if let Ok(Some(row)) = splitter.split(comment, true) {
+            reading.comments.push(to_sample(&splitter, row, span, line));
+        }
     }
     Ok(())
 }
 
+/// A header within a comment, as feeds have it, unless the first row is one itself.
+fn choose_comment<'s>(
+    readings: &'s [Reading],
+    name: &str,
+    is_last_look: bool,
+) -> Option<&'s Sample> {
+    let first_rows = || readings.iter().filter_map(Reading::first_filled);
+    if first_rows().any(|row| row.has_cell(name)) || first_rows().count() == 0 && !is_last_look {
+        return None;
+    }
+    readings
+        .iter()
+        .flat_map(|reading| reading.comments.iter().map(move |it| (reading, it)))
+        .filter(|(_, comment)| comment.has_cell(name))
+        .min_by_key(|(reading, comment)| {
+            let fits = reading.is_as_wide_as_rows(comment);
+            Reverse((comment.cells.len() > 1, fits, comment.line))
+        })
+        .map(|(_, comment)| comment)
+}
+
+/// Whether the name would be found if `#` started comments.
+fn is_in_comment(readings: &[Reading], name: &str) -> bool {
+    let rows = readings.iter().flat_map(|reading| &reading.rows);
+    rows.filter_map(|row| row.cells.first()?.strip_prefix('#'))
+        .any(|cell| cell.trim().eq_ignore_ascii_case(name))
+}
+
 /// The header among the rows of all readings, or `None` if it takes more input to tell.
-fn choose<'s>(readings: &'s [Vec<Sample>], name: &str, is_last_look: bool) -> Option<&'s Sample> {
+fn choose<'s>(readings: &'s [Reading], name: &str, is_last_look: bool) -> Option<&'s Sample> {
     let mut candidates: Vec<&Sample> = readings
         .iter()
+        .map(|reading| &reading.rows)
         .flat_map(|rows| (0..rows.len()).map(move |index| (&rows[..index], &rows[index])))
-        .filter(|(above, row)| !row.cells_named(name).is_empty() && starts_table(above, row))
+        .filter(|(above, row)| row.has_cell(name) && starts_table(above, row))
         .map(|(_, row)| row)
         .collect();
     candidates.sort_by_key(|row| (row.line, Reverse(row.cells.len())));
@@ -190,9 +272,8 @@ fn choose<'s>(readings: &'s [Vec<Sample>], name: &str, is_last_look: bool) -> Op
     let wider = candidates
         .iter()
         .find(|row| !row.may_be_title() && row.line <= first.line + TITLE_LINES);
-    let is_past_titles = readings.iter().all(|rows| {
-        rows.last()
-            .is_some_and(|row| row.line >= first.line + TITLE_LINES)
+    let is_past_titles = readings.iter().all(|reading| {
+        (reading.rows.last()).is_some_and(|row| row.line >= first.line + TITLE_LINES)
     });
     wider
         .copied()
@@ -217,8 +298,9 @@ fn describe(
     name: &str,
     is_delimiter_known: bool,
     has_preamble: bool,
+    options: &Options,
 ) -> Result<Header, Error> {
-    let named = row.cells_named(name);
+    let named = cells_named(&row.cells, name);
     if let [first, second, ..] = named[..] {
         return Err(Error::AmbiguousColumn {
             name: name.into(),
@@ -227,33 +309,39 @@ fn describe(
         });
     }
     let text = &text[row.span.clone()];
-    let spaces = text
-        .windows(2)
-        .filter(|pair| *pair == [row.delimiter, b' '])
-        .count();
-    let ends_in_delimiter = without_line_end(text).ends_with(&[row.delimiter]);
-    let mut sorted_names = row.cells.clone();
-    sorted_names.sort_unstable();
+    let is_undivided = row.cells.len() == 1 && !is_delimiter_known;
+    let delimiter = if is_undivided {
+        NO_DELIMITER
+    } else {
+        row.delimiter
+    };
     Ok(Header {
         text: text.to_vec(),
         line: row.line,
         has_preamble,
-        delimiter: if row.cells.len() == 1 && !is_delimiter_known {
-            NO_DELIMITER
-        } else {
-            row.delimiter
+        dialect: Dialect {
+            skips_spaces: is_spaced(row, text),
+            ..dialect(delimiter, options)
         },
-        is_spaced: row.delimiter != b' '
-            && spaces > 0
-            && spaces + usize::from(ends_in_delimiter) + 1 >= row.cells.len(),
-        sorted_names,
-        key_name: row.cells[named[0]].clone(),
+        names: row.cells.clone(),
         key_index: named[0],
     })
 }
 
+/// Whether a space follows each delimiter of the header.
+fn is_spaced(header: &Sample, text: &[u8]) -> bool {
+    let delimiter = match header.delimiter {
+        Delimiter::Blank | Delimiter::Byte(b' ') => return false,
+        Delimiter::Byte(byte) => byte,
+    };
+    let pairs = text.windows(2);
+    let spaces = pairs.filter(|pair| *pair == [delimiter, b' ']).count();
+    let ends_in_delimiter = without_line_end(text).ends_with(&[delimiter]);
+    spaces > 0 && spaces + usize::from(ends_in_delimiter) + 1 >= header.cells.len()
+}
+
 /// The names to offer for an unknown column: the fullest row that is as wide as the one below it.
-fn likely_columns(readings: &[Vec<Sample>]) -> Option<Vec<String>> {
+fn likely_columns(readings: &[Reading]) -> Option<Vec<String>> {
     let rank = |rows: &[Sample], index: usize| {
         let row = &rows[index];
         let is_regular = rows
@@ -269,11 +357,18 @@ fn likely_columns(readings: &[Vec<Sample>]) -> Option<Vec<String>> {
             row.line,
         )
     };
-    let (rows, index) = readings
-        .iter()
-        .flat_map(|rows| (0..rows.len()).map(move |index| (rows, index)))
-        .filter(|&(rows, index)| rows[index].filled_count() > 0)
-        .min_by_key(|&(rows, index)| rank(rows, index))?;
-    let names = rows[index].cells.iter().filter(|cell| !cell.is_empty());
+    let commented = readings.iter().find_map(|reading| {
+        let mut comments = reading.comments.iter();
+        comments.find(|comment| comment.cells.len() > 1 && reading.is_as_wide_as_rows(comment))
+    });
+    let header = commented.or_else(|| {
+        let (rows, index) = readings
+            .iter()
+            .flat_map(|reading| (0..reading.rows.len()).map(move |index| (&reading.rows, index)))
+            .filter(|&(rows, index)| rows[index].filled_count() > 0)
+            .min_by_key(|&(rows, index)| rank(rows, index))?;
+        Some(&rows[index])
+    })?;
+    let names = header.cells.iter().filter(|cell| !cell.is_empty());
     Some(names.map(|name| name.chars().take(80).collect()).collect())
 }

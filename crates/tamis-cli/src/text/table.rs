@@ -1,114 +1,151 @@
 //! The rows of a CSV table, each with the cell of one column as its key.
 
-use super::buffer::Buffer;
-use super::cells::{Splitter, line_count};
-use super::header::{self, Header, NO_DELIMITER};
-use super::{Error, Rows, USUAL_DELIMITERS};
+use memchr::{memchr, memchr_iter};
+
+use super::cells::{NO_DELIMITER, Splitter};
+use super::header::{Header, cells_named};
+use super::{Delimiter, Error, Fault, Mark, Sink, USUAL_DELIMITERS, count_lines, is_blank};
 
 pub struct Table {
     header: Header,
-    splitter: Splitter,
-    next_line: u64,
+    /// The names of the columns in lower case, sorted.
+    folded_names: Vec<String>,
 }
 
 impl Table {
-    /// Reads as far as the header. An empty input has no table.
-    pub fn new(
-        buffer: &mut Buffer,
-        name: &str,
-        delimiter: Option<u8>,
-    ) -> Result<Option<Self>, Error> {
-        Ok(header::read(buffer, name, delimiter)?.map(|header| Self {
-            splitter: Splitter::new(header.delimiter, header.is_spaced),
-            next_line: header.line + line_count(&header.text),
+    pub fn new(header: Header) -> Self {
+        let mut folded_names: Vec<_> = header.names.iter().map(|n| n.to_lowercase()).collect();
+        folded_names.sort_unstable();
+        Self {
             header,
-        }))
+            folded_names,
+        }
     }
 
     pub fn header(&self) -> &Header {
         &self.header
     }
 
-    /// Adds the whole rows at the start of `text` to `rows`.
-    pub fn parse(&mut self, text: &[u8], at_end: bool, rows: &mut Rows) -> Result<(), Error> {
-        let mut start = 0;
-        while !rows.is_full()
-            && let Some(row) = self
-                .splitter
-                .split(&text[start..], at_end, self.next_line)?
-        {
-            self.check_width(row)?;
-            let key = self
-                .splitter
-                .values(row, self.header.key_index)
-                .next()
-                .unwrap_or_default();
-            self.check_for_header(row, &key)?;
-            if self.is_uneven(row) {
-                rows.mark_uneven();
+    /// The line that follows the header.
+    pub fn first_line(&self) -> u64 {
+        self.header.line + count_lines(&self.header.text, b'\n').max(1)
+    }
+
+    pub fn splitter(&self) -> Splitter {
+        Splitter::new(self.header.dialect.clone())
+    }
+
+    pub fn split(&self, sink: &mut Sink) -> Result<(), Error> {
+        let mut splitter = self.splitter();
+        let may_span_lines = self.header.dialect.has_quotes && memchr(b'"', sink.rest()).is_some();
+        // After a fault in finding the end of a row, or a second header, no row can be trusted.
+        while let Some(text) = (splitter.split(sink.rest(), true)).map_err(|it| sink.error(it))? {
+            if splitter.comment_in(text).is_some() {
+                sink.pass_over(text.len());
+                continue;
             }
-            rows.push_copy(start..start + row.len(), &key, self.next_line);
-            start += row.len();
-            self.next_line += line_count(row);
+            let row = Cells {
+                splitter: &splitter,
+                text,
+            };
+            if let Err(fault) = self.check_width(row) {
+                sink.reject_row(text.len(), fault)?;
+                continue;
+            }
+            let key = splitter.values(text, self.header.key_index).next();
+            let key = key.unwrap_or_default();
+            if self.is_name(&key) && self.is_reordered_header(row) {
+                return Err(sink.error(Fault::ReorderedHeader));
+            }
+            if self.is_uneven(row) {
+                sink.mark(Mark::Uneven);
+            }
+            if may_span_lines && self.spans_rows(text) {
+                sink.mark(Mark::SpansRows);
+            }
+            sink.key_unless_blank(&key);
+            sink.end_row(text.len());
         }
         Ok(())
     }
 
     /// Whether the row has more or fewer cells than the header or, under one name, seems to.
-    fn is_uneven(&self, row: &[u8]) -> bool {
-        if self.header.delimiter == NO_DELIMITER {
-            let unquoted = row.rsplit(|&byte| byte == b'"').next().unwrap_or(row);
-            return unquoted.iter().any(|byte| USUAL_DELIMITERS.contains(byte));
+    fn is_uneven(&self, row: Cells) -> bool {
+        if self.header.dialect.delimiter == NO_DELIMITER {
+            let unquoted = row.text.rsplit(|&byte| byte == b'"').next();
+            return (unquoted.unwrap_or(row.text).iter()).any(|it| USUAL_DELIMITERS.contains(it));
         }
-        self.splitter.cell_count() != self.header.sorted_names.len() && self.is_filled(row, 0)
+        row.splitter.cell_count() != self.header.names.len() && row.is_filled_from(0)
     }
 
-    /// Whether any cell from the one at `first` on has text.
-    fn is_filled(&self, row: &[u8], first: usize) -> bool {
-        let mut cells = self.splitter.values(row, first);
-        cells.any(|cell| !cell.trim_ascii().is_empty())
-    }
-
-    /// Refuses the header of a second table, joined on by `cat`, that has the key elsewhere.
-    fn check_for_header(&self, row: &[u8], key: &[u8]) -> Result<(), Error> {
-        let cells = || self.splitter.values(row, 0);
-        let is_key_name = |cell: &[u8]| cell.trim_ascii() == self.header.key_name.as_bytes();
-        let is_name = |cell: &[u8]| {
-            let names = &self.header.sorted_names;
-            let found = names.binary_search_by_key(&cell.trim_ascii(), String::as_bytes);
-            found.is_ok()
+    /// Whether the row has several lines that would each be a whole row if quotes meant nothing.
+    fn spans_rows(&self, row: &[u8]) -> bool {
+        let (Delimiter::Byte(delimiter), row) =
+            (self.header.dialect.delimiter, row.trim_ascii_end())
+        else {
+            return false;
         };
-        if is_name(key)
-            && !is_key_name(key)
-            && cells().all(|cell| is_name(&cell))
-            && cells().any(|cell| is_key_name(&cell))
-        {
-            let line = self.next_line;
-            return Err(Error::ReorderedHeader { line });
+        let is_whole = |line| memchr_iter(delimiter, line).count() + 1 == self.header.names.len();
+        memchr(b'\n', row).is_some() && row.split(|&byte| byte == b'\n').all(is_whole)
+    }
+
+    /// Whether `cell` is the name of a column, in any letter case.
+    fn is_name(&self, cell: &[u8]) -> bool {
+        let (cell, names) = (cell.trim_ascii(), &self.folded_names);
+        if !cell.is_ascii() {
+            let folded = String::from_utf8_lossy(cell).to_lowercase();
+            return names.binary_search(&folded).is_ok();
         }
-        Ok(())
+        let folded = || cell.iter().map(u8::to_ascii_lowercase);
+        (names.binary_search_by(|name| name.bytes().cmp(folded()))).is_ok()
+    }
+
+    /// Whether this is the header of a second table, joined on by `cat`, that has the key elsewhere.
+    fn is_reordered_header(&self, row: Cells) -> bool {
+        let cells = || row.splitter.values(row.text, 0);
+        if !cells().all(|cell| self.is_name(&cell)) {
+            return false;
+        }
+        let names: Vec<String> = cells()
+            .map(|cell| String::from_utf8_lossy(cell.trim_ascii()).into())
+            .collect();
+        let key_index = self.header.key_index;
+        let found = cells_named(&names, &self.header.names[key_index]);
+        !found.is_empty() && !found.contains(&key_index)
     }
 
     /// Refuses a row whose key may have slid into another column.
     ///
     /// Writers add and drop empty cells at the end, so those are let through; a row that has no
     /// delimiter at all was probably written with another.
-    fn check_width(&self, row: &[u8]) -> Result<(), Error> {
-        let (found, expected) = (self.splitter.cell_count(), self.header.sorted_names.len());
+    fn check_width(&self, row: Cells) -> Result<(), Fault> {
+        let (found, expected) = (row.splitter.cell_count(), self.header.names.len());
         let fits = if found >= expected {
-            !self.is_filled(row, expected)
+            !row.is_filled_from(expected)
         } else {
-            found > self.header.key_index.max(1) || !self.is_filled(row, 0)
+            found > self.header.key_index.max(1) || !row.is_filled_from(0)
         };
         if !fits {
-            let delimiter = self.header.delimiter.into();
-            return Err(Error::RaggedRow {
-                line: self.next_line,
+            return Err(Fault::RaggedRow {
                 expected,
                 found,
-                delimiter,
+                delimiter: self.header.dialect.delimiter,
             });
         }
         Ok(())
+    }
+}
+
+/// A row, with the splitter that has just split it.
+#[derive(Clone, Copy)]
+struct Cells<'a> {
+    splitter: &'a Splitter,
+    text: &'a [u8],
+}
+
+impl Cells<'_> {
+    /// Whether any cell from the one at `first` on has text.
+    fn is_filled_from(self, first: usize) -> bool {
+        (self.splitter.values(self.text, first)).any(|cell| !is_blank(&cell))
     }
 }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::{Error, Format, Reader};
+use super::{Block, Delimiter, Error, Format, Options, Reader};
 
 /// Yields at most `step` bytes a read, as a slow pipe does.
 struct Trickle<'a> {
@@ -26,35 +26,67 @@ struct Contents {
     text: Vec<u8>,
     keys: Vec<Vec<u8>>,
     lines: Vec<u64>,
+    skipped_count: u64,
 }
 
-fn read(bytes: &[u8], format: &Format, step: usize) -> Result<Contents, Error> {
-    let mut reader = Reader::new(Trickle { bytes, step }, format)?;
-    let mut contents = Contents::default();
+fn read(bytes: &[u8], options: &Options, step: usize) -> Result<Contents, Error> {
+    let mut reader = Reader::new(Trickle { bytes, step }, options)?;
+    let (mut contents, mut block) = (Contents::default(), Block::default());
     contents
         .text
         .extend(reader.header().iter().flat_map(|header| &header.text));
-    while let Some(batch) = reader.next_batch()? {
-        for row in batch.rows() {
-            contents.text.extend(row.text);
-            contents.keys.extend(row.key.map(Vec::from));
-            contents.lines.push(row.line);
+    while reader.read(&mut block)? {
+        block.split()?;
+        contents.skipped_count += block.skipped().map_or(0, |skipped| skipped.count);
+        for row in block.rows() {
+            contents.text.extend(row.text());
+            contents.keys.extend(row.keys().map(Vec::from));
+            contents.lines.push(row.number());
         }
     }
     Ok(contents)
 }
 
-fn column() -> Format {
-    Format::Column {
-        name: "key".into(),
-        delimiter: None,
+fn column_with(delimiter: Option<Delimiter>) -> Format {
+    let name = "key".into();
+    Format::Column { name, delimiter }
+}
+
+fn column() -> Options {
+    Options {
+        format: column_with(None),
+        ..Options::default()
     }
+}
+
+fn any_options() -> impl Strategy<Value = Options> {
+    let field = |index, delimiter| Format::Field { index, delimiter };
+    let formats = select(vec![
+        Format::Lines,
+        Format::Hosts,
+        field(0, Delimiter::Byte(b',')),
+        field(1, Delimiter::Blank),
+        column_with(Some(Delimiter::Blank)),
+        column_with(None),
+        column_with(None),
+        column_with(None),
+    ]);
+    let comments = select(&[None, None, Some("#"), Some(";"), Some("##")][..]);
+    (formats, comments, any::<[bool; 2]>()).prop_map(
+        |(format, comment, [ignores_quotes, skips_bad])| Options {
+            format,
+            comment: comment.map(|prefix| prefix.parse().unwrap()),
+            ignores_quotes,
+            skips_bad,
+            keeps_blank_strings: true,
+        },
+    )
 }
 
 /// Text that is dense in the characters that mean something.
 fn awkward_text(pieces: usize) -> impl Strategy<Value = String> {
     const PIECES: &[&str] = &[
-        "a", "é", " ", ",", ";", "\t", "\"", "\n", "\n", "\r\n", "\r", "\u{feff}",
+        "a", "é", " ", ",", ";", "\t", "#", "\"", "\"", "\n", "\n", "\r\n", "\r", "\u{feff}",
     ];
     vec(select(PIECES), 0..pieces).prop_map(|pieces| pieces.concat())
 }
@@ -78,16 +110,35 @@ proptest! {
     #[test]
     fn rows_are_the_input_however_it_arrives(
         header in select(&["key,id\n", "key; id\r\n", "id,key\r", "key\n"][..]),
-        body in awkward_text(16),
-        format in select(vec![Format::Lines, Format::Field { index: 0, delimiter: b',' }, column()]),
-        step in 1..4usize,
+        body in awkward_text(24),
+        options in any_options(),
+        step in 1..16usize,
     ) {
         let input = format!("{header}{body}").into_bytes();
-        let at_once = read(&input, &format, usize::MAX).map_err(|error| error.to_string());
-        prop_assert_eq!(&at_once, &read(&input, &format, step).map_err(|error| error.to_string()));
-        if let Ok(contents) = at_once {
+        let read = |step| read(&input, &options, step).map_err(|error| error.to_string());
+        let at_once = read(usize::MAX);
+        prop_assert_eq!(&at_once, &read(step));
+        if let (Ok(contents @ Contents { skipped_count: 0, .. }), None) = (at_once, &options.comment) {
             prop_assert_eq!(contents.text, input);
         }
+    }
+
+    #[test]
+    fn strings_come_back_as_a_json_writer_wrote_them(
+        rows in vec([awkward_text(5), awkward_text(5)], 1..5),
+        step in 1..40usize,
+    ) {
+        let object = |[other, key]: &[String; 2]| {
+            serde_json::json!({ "key": other, "a": { "key": key, "keys": [other] }, "a.": other })
+        };
+        let input: String = rows.iter().map(|row| format!("{}\n", object(row))).collect();
+        let options = Options {
+            format: Format::Column { name: "a.key".into(), delimiter: None },
+            keeps_blank_strings: true,
+            ..Options::default()
+        };
+        let keys: Vec<_> = rows.iter().map(|[_, key]| key.as_bytes()).collect();
+        prop_assert_eq!(read(input.as_bytes(), &options, step)?.keys, keys);
     }
 
     #[test]

@@ -166,3 +166,43 @@ fn filters_from_the_library_are_asked_by_their_own_key_type() {
         .succeeds()
         .prints("42\n");
 }
+
+#[test]
+fn threads_change_nothing_in_what_is_printed() {
+    let dir = Scratch::new();
+    dir.built(keys(0..200_000).replace("7\n", "7x\n"), "--fpr 1e-9");
+    let list = keys(0..200_000) + "late \n";
+    let rows = |format: fn(&str) -> String| list.lines().map(format).collect::<String>();
+    dir.write("lines", &list);
+    dir.write(
+        "csv",
+        format!("n,k\n{}", rows(|key| format!("\"a\n\"\"\",{key}\n"))),
+    );
+    dir.write("json", rows(|key| format!("{{\"k\":\"{key}\"}}\n")));
+    for (input, late_line) in [
+        ("lines lines", 200_001),
+        ("csv --column k", 400_002),
+        ("json --column k", 200_001),
+    ] {
+        let [one, several] = [1, 4].map(|threads| {
+            let run = dir.run(&format!("check -v built.tamis {input} --threads {threads}"));
+            run.succeeds().warns_once(&format!("line {late_line}:"))
+        });
+        assert!(one.stdout == several.stdout);
+        let copies = input.matches("lines").count().max(1);
+        assert_eq!(several.stdout.matches("key-").count(), 20_000 * copies);
+    }
+}
+
+#[test]
+fn threads_stop_at_the_first_bad_row_or_match() {
+    let dir = Scratch::new();
+    dir.pipe("1\n2\n", "build -o f --keys int").succeeds();
+    let absent = "1000000\n".repeat(200_000);
+    dir.write("list", format!("{absent}1\nx\n2\n{absent}y\n"));
+    dir.run("check f list")
+        .fails("list: line 200002")
+        .prints("1\n");
+    dir.run("check -q f list").succeeds();
+    dir.run("check f list --threads 0").fails("--threads");
+}

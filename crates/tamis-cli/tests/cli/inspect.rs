@@ -56,6 +56,17 @@ fn verify_tells_a_missing_key_from_an_error() {
 }
 
 #[test]
+fn a_filter_of_hashes_is_verified_without_keys() {
+    use tamis::{Builder, Filter};
+
+    let dir = Scratch::new();
+    let filter = Builder::new().build_from_hashes(&[0x9e37_79b9_7f4a_7c15]);
+    filter.unwrap().save(dir.path("f")).unwrap();
+    dir.run("verify f").succeeds().says("checksums match");
+    dir.pipe("a\n", "verify f").fails("holds hashes");
+}
+
+#[test]
 fn damaged_files_get_a_clean_error() {
     let dir = Scratch::new();
     let whole = dir.built(keys(0..20), "");

@@ -30,6 +30,20 @@ fn untidy_lists_have_the_keys_of_the_clean_one() {
 }
 
 #[test]
+fn lines_appended_to_utf16_get_a_warning() {
+    let dir = Scratch::new();
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        for appended in ["abc\n", "gamma\ndelta\n", "even\n", "crlf\r\n"] {
+            let list = [utf16("alpha\r\nbeta\r\n", bytes_of), appended.into()].concat();
+            let run = dir.pipe(list, "build -o f").succeeds();
+            run.warns_once("appended to UTF-16").says("line 3");
+        }
+        dir.pipe(utf16("上海\r\n日本", bytes_of), "build -o f")
+            .does_not_warn();
+    }
+}
+
+#[test]
 fn bytes_that_are_not_utf8_are_compared_exactly() {
     let dir = Scratch::new();
     dir.built(b"caf\xe9\n\xff\n", "--fpr 1e-9");
@@ -58,13 +72,13 @@ fn long_lines_are_kept_up_to_the_limit() {
 #[test]
 fn binary_files_are_named_and_refused() {
     let dir = Scratch::new();
-    dir.write("list", keys(0..3));
-    dir.shell("gzip -c list > list.gz; tamis build list.gz -o f")
-        .fails("list.gz: this is gzip data");
+    dir.write("list.xz", b"\xfd7zXZ\0");
+    dir.run("build list.xz -o f")
+        .fails("list.xz: this is xz data");
     dir.pipe(b"PK\x03\x04\x14\x00", "build -o f")
         .fails("workbook");
     dir.pipe(b"a\0\n\0b\0\n\0", "build -o f").fails("NUL bytes");
-    assert_eq!(dir.names(), ["list", "list.gz"]);
+    assert_eq!(dir.names(), ["list.xz"]);
 }
 
 #[test]
@@ -156,4 +170,61 @@ fn fields_are_cut_at_the_delimiter() {
     dir.pipe("1,\"a\"\n", "build -o f --field 2 --delimiter ,")
         .succeeds()
         .says("--column reads CSV");
+}
+
+#[test]
+fn blank_splits_fields_as_awk_does() {
+    let dir = Scratch::new();
+    let expected = dir.built("a\nb\n", "");
+    assert!(dir.built("  1 \t a x\r\n \n2\tb\n", "--field 2 --delimiter blank") == expected);
+    let table = "PID   NAME  NOTE\n  1   a     \"x\n\n 22\tb y\n";
+    assert!(dir.built(table, "--column name --delimiter blank") == expected);
+    dir.pipe("1 a\n 2 \n", "build -o f --field 2 --delimiter blank")
+        .fails("line 2: no field 2: splitting at blank gives 1");
+}
+
+#[test]
+fn skip_bad_leaves_out_malformed_rows_and_counts_them() {
+    let dir = Scratch::new();
+    dir.pipe("1\n2\n", "build -o f --keys int").succeeds();
+    for (rows, options, printed) in [
+        ("1\nx\n\n3\ny\n", "", "\n3\n"),
+        ("a\t1\nb\tx\nc\nd\t3\n", "--field 2", "d\t3\n"),
+        ("n,k\na,1,1\nb,x\nc,3\n", "--column k", "n,k\nc,3\n"),
+        (
+            "{\"k\":1}\n{\"k\":\n{\"k\":[]}\n{\"k\":3}\n",
+            "--column k",
+            "{\"k\":3}\n",
+        ),
+    ] {
+        dir.pipe(rows, &format!("check -v f {options}"))
+            .fails("line 2");
+        dir.pipe(rows, &format!("check -v f --skip-bad {options}"))
+            .prints(printed)
+            .warns_once("skipped 2 malformed rows, the first at standard input: line 2");
+    }
+    dir.pipe("1\n", "check f --skip-bad").does_not_warn();
+    // What follows a stray quote cannot be told from good rows.
+    dir.pipe("n,k\n\"a,1\nb,2\n", "check f --column k --skip-bad")
+        .fails("--no-quotes");
+}
+
+#[test]
+fn too_few_keys_leave_the_old_filter() {
+    let dir = Scratch::new();
+    let old = dir.built(keys(0..3), "--min-keys 3 --capacity 9");
+    for command in ["build -o built.tamis", "add built.tamis"] {
+        dir.pipe("a\n\nb\n", &format!("{command} --min-keys 3"))
+            .fails("the input has 2 keys, fewer than --min-keys 3");
+        dir.shell(&format!("false | tamis {command} --min-keys 1"))
+            .fails("0 keys");
+        assert_eq!(dir.read("built.tamis"), old);
+    }
+    dir.shell("false | tamis build -o f")
+        .succeeds()
+        .warns_once("no keys");
+    for meant in ["< /dev/null", "/dev/null", "--min-keys 0"] {
+        let run = dir.shell(&format!("tamis build -o f {meant}"));
+        run.succeeds().does_not_warn();
+    }
 }

@@ -144,3 +144,23 @@ fn a_mismatch_is_an_error_and_never_a_miss() {
     dir.write("cut", &dir.read("ints")[..60]);
     dir.run("build cut --column key -o f").fails("cut: ");
 }
+
+#[test]
+fn long_strings_come_in_several_batches_and_none_is_lost() {
+    let dir = Scratch::new();
+    let values: Vec<_> = (0..30)
+        .map(|n| format!("{n}{}", "x".repeat(100_000)))
+        .collect();
+    let stored: Vec<_> = values.iter().map(|it| it.as_str().into()).collect();
+    write::<ByteArrayType>(&dir, "long", "binary key (STRING)", &stored);
+    assert!(dir.run("dedup long --column key").says("of 60").stdout == values.join("\n") + "\n");
+}
+
+#[test]
+fn an_encrypted_file_is_named_as_such() {
+    let dir = Scratch::new();
+    dir.write("secret", b"PARE\x9c\x01\0\0\xf3\x04\0\0\0PARE");
+    dir.run("build secret --column key -o f").fails("encrypted");
+    dir.write("words", "PARENT\nCOMPARE");
+    dir.run("build words -o f").succeeds();
+}

@@ -81,6 +81,12 @@ fn what_is_ambiguous_is_refused_by_name() {
             "line 3: the header has 2 cells and this row has 1",
         ),
         ("id,email\n1,a\nemail,id\nb,2\n", "line 3: a second header"),
+        ("id,email\n1,a\nEmail,ID\nb,2\n", "line 3: a second header"),
+        ("é,email\n1,a\nEMAIL,É\nb,2\n", "line 3: a second header"),
+        (
+            "id,email\n1,\"a \\\"b\\\", c\"\n",
+            "a backslash before a quote",
+        ),
         ("id,email\n1,\"a\n2,b\n", "line 2: a quote opens a cell"),
         (
             "id,email\n1,\"a\n2,\"b\n3,c\n",
@@ -162,4 +168,60 @@ fn rows_that_straddle_reads_stay_whole() {
     let table: String = ["note,key\r\n".into()].into_iter().chain(rows).collect();
     assert!(dir.built(&table, "--column key") == dir.built(&list, ""));
     assert!(dir.pipe(&table, "check built.tamis --column key").stdout == table);
+}
+
+#[test]
+fn quotes_that_swallow_rows_get_a_warning_and_can_be_turned_off() {
+    let dir = Scratch::new();
+    let table = "id\tnote\n1\t\"Open\n2\tx\n3\t12\"\n4\ty\n";
+    dir.pipe(table, "build -o f --column id")
+        .succeeds()
+        .warns_once("--no-quotes")
+        .says("line 2");
+    assert!(dir.built(table, "--column id --no-quotes") == dir.built("1\n2\n3\n4\n", ""));
+    dir.pipe(table, "dedup --column note --no-quotes")
+        .prints(table)
+        .does_not_warn();
+    dir.pipe("id\tnote\n1\t\"two\nlines\"\n", "build -o f --column id")
+        .does_not_warn();
+}
+
+#[test]
+fn a_quote_after_a_backslash_is_named() {
+    let run = Scratch::new().pipe("id,k\n1,\"a \\\"b\\\" c\"\n", "build -o f --column k");
+    let run = run.succeeds().warns_once("backslash");
+    assert!(!run.stderr.contains("--column"), "{}", run.stderr);
+}
+
+#[test]
+fn the_header_may_be_within_a_comment() {
+    let dir = Scratch::new();
+    let feed =
+        "####\n# A \"feed, daily\n#\n# Seen,Address,Port\n1,a,80\n2,b,81\n# END (2 entries)\n";
+    dir.pipe(feed, "build -o f --column Address")
+        .fails("line 7")
+        .says("--comment '#'");
+    dir.pipe(feed, "build -o f --column Seen")
+        .fails("--comment '#'");
+    dir.pipe(feed, "build -o f --column Host --comment #")
+        .fails(r#"the columns are ["Seen", "Address", "Port"]"#);
+    dir.pipe(feed, "dedup --column Seen --comment #")
+        .prints("# Seen,Address,Port\n1,a,80\n2,b,81\n")
+        .does_not_warn();
+
+    let expected = dir.built("a\nb\n", "");
+    for table in [
+        "# id,key\nid,key\n1,a\n2,b\n".into(),
+        "# key\n# is the second\nid;key\n1;a # why\n#3;c\n2;\"b\"\t# see ;\"x\n".into(),
+        "#key\na\nb".into(),
+        format!("{}#ID\tKEY\n1\ta\n2\tb\n", "##meta=\"x\n".repeat(500)),
+    ] {
+        let table: String = table;
+        assert!(
+            dir.built(&table, "--column key --comment #") == expected,
+            "{table}"
+        );
+    }
+    let quoted = dir.built("id,key\n1,\"a # b\"\n2,c#d\n", "--column key --comment #");
+    assert!(quoted == dir.built("a # b\nc#d\n", ""));
 }

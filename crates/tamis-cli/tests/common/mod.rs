@@ -254,6 +254,14 @@ impl Run {
         self
     }
 
+    /// Asserts that there is one warning, and that it has `message`.
+    #[track_caller]
+    pub fn warns_once(self, message: &str) -> Self {
+        let count = self.stderr.matches("tamis: warning").count();
+        assert_eq!(count, 1, "{}", self.stderr);
+        self.says(message)
+    }
+
     /// What `check -c` printed.
     #[track_caller]
     pub fn count(&self) -> u64 {

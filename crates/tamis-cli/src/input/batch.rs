@@ -1,0 +1,155 @@
+//! A batch of rows with their keys, in the type that the input stores them in.
+//!
+//! A further type of key is a variant here, which says how it is hashed and how it is printed.
+
+use std::ops::Range;
+
+use tamis::KeyHasher;
+
+use crate::text::{self, Block};
+
+pub enum Batch {
+    /// Keys that text spells, for the filter's key type to read.
+    Spelled(Block),
+    /// Bytes that are keys as they stand, and print in hexadecimal.
+    Binary(Block),
+    Signed(Vec<i64>),
+    Unsigned(Vec<u64>),
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self::Spelled(Block::default())
+    }
+}
+
+/// A key that its filter's type cannot read.
+pub struct Malformed {
+    pub key_index: usize,
+    pub cause: tamis::Error,
+}
+
+impl Batch {
+    /// The storage of this batch, for the next one.
+    pub fn take_block(&mut self) -> Block {
+        match std::mem::take(self) {
+            Self::Spelled(block) | Self::Binary(block) => block,
+            Self::Signed(_) | Self::Unsigned(_) => Block::default(),
+        }
+    }
+
+    /// The rows, if their keys are text.
+    pub fn spelled(&self) -> Option<&Block> {
+        match self {
+            Self::Spelled(block) => Some(block),
+            Self::Binary(_) | Self::Signed(_) | Self::Unsigned(_) => None,
+        }
+    }
+
+    pub fn size_in_bytes(&self) -> usize {
+        match self {
+            Self::Spelled(block) | Self::Binary(block) => block.text().len(),
+            Self::Signed(values) => size_of_val(&values[..]),
+            Self::Unsigned(values) => size_of_val(&values[..]),
+        }
+    }
+
+    /// Finds the rows and keys of a text. After an error, the rows before the bad one remain.
+    pub fn split(&mut self) -> Result<(), text::Error> {
+        match self {
+            Self::Spelled(block) => block.split(),
+            Self::Binary(_) | Self::Signed(_) | Self::Unsigned(_) => Ok(()),
+        }
+    }
+
+    /// Sets `hashes` to those of the keys. With `skips_bad`, rows with a malformed key leave the
+    /// batch. Otherwise it stops at the first such key.
+    pub fn hash(
+        &mut self,
+        hasher: KeyHasher,
+        skips_bad: bool,
+        hashes: &mut Vec<u64>,
+    ) -> Result<(), Malformed> {
+        fn hash_all(hasher: KeyHasher, keys: &[impl tamis::Key], hashes: &mut Vec<u64>) {
+            hashes.resize(keys.len(), 0);
+            hasher.hash_many(keys, hashes);
+        }
+        match self {
+            Self::Spelled(block) => return hash_spelled(block, hasher, skips_bad, hashes),
+            Self::Binary(block) => hash_all(hasher, &block.keys().collect::<Vec<_>>(), hashes),
+            Self::Signed(values) => hash_all(hasher, values, hashes),
+            Self::Unsigned(values) => hash_all(hasher, values, hashes),
+        }
+        Ok(())
+    }
+
+    /// Each row, with where its keys are among those of the batch.
+    #[inline]
+    pub fn rows(&self) -> impl Iterator<Item = (Row<'_>, Range<usize>)> {
+        let count = match self {
+            Self::Spelled(block) | Self::Binary(block) => block.rows().len(),
+            Self::Signed(values) => values.len(),
+            Self::Unsigned(values) => values.len(),
+        };
+        (0..count).map(move |index| match self {
+            Self::Spelled(block) => {
+                let row = block.row(index);
+                (Row::Text(row.text()), row.key_indices())
+            }
+            Self::Binary(block) => (Row::Binary(block.key(index)), index..index + 1),
+            Self::Signed(values) => (Row::Signed(values[index]), index..index + 1),
+            Self::Unsigned(values) => (Row::Unsigned(values[index]), index..index + 1),
+        })
+    }
+}
+
+fn hash_spelled(
+    block: &mut Block,
+    hasher: KeyHasher,
+    skips_bad: bool,
+    hashes: &mut Vec<u64>,
+) -> Result<(), Malformed> {
+    hashes.clear();
+    let (mut bad_indices, mut first_cause) = (Vec::new(), None);
+    for (key_index, key) in block.keys().enumerate() {
+        match hasher.hash_text(key) {
+            Ok(hash) => hashes.push(hash),
+            Err(cause) if !skips_bad => return Err(Malformed { key_index, cause }),
+            Err(cause) => {
+                bad_indices.push(key_index);
+                first_cause.get_or_insert(cause);
+            }
+        }
+    }
+    let Some(cause) = first_cause else {
+        return Ok(());
+    };
+    // The other keys of those rows go as well, so the hashes are made anew.
+    block.skip_rows_of(&bad_indices, cause);
+    hash_spelled(block, hasher, false, hashes)
+}
+
+/// What is printed for a row. A value becomes text only then.
+#[derive(Clone, Copy)]
+pub enum Row<'a> {
+    Text(&'a [u8]),
+    Binary(&'a [u8]),
+    Signed(i64),
+    Unsigned(u64),
+}
+
+impl Row<'_> {
+    /// Appends the row as a line. Text is unchanged, but for the line end that a last row may lack.
+    #[inline]
+    pub fn write_to(self, output: &mut Vec<u8>) {
+        match self {
+            Self::Text(text @ [.., b'\n']) => return output.extend_from_slice(text),
+            Self::Text(text) => output.extend_from_slice(text),
+            Self::Binary([]) => output.extend_from_slice(b"0x"),
+            Self::Binary(bytes) => output.extend(const_hex::encode(bytes).as_bytes()),
+            Self::Signed(value) => output.extend(itoa::Buffer::new().format(value).as_bytes()),
+            Self::Unsigned(value) => output.extend(itoa::Buffer::new().format(value).as_bytes()),
+        }
+        output.push(b'\n');
+    }
+}

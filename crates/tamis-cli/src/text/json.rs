@@ -1,0 +1,224 @@
+//! JSON lines: an object a line, with one field as its key. The other fields are only skipped.
+
+use std::fmt;
+
+use memchr::{memchr, memchr2};
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::buffer::Buffer;
+use super::header::SEARCH_BYTES;
+use super::{Comment, Error, Fault, Mark, Options, Sink, is_blank, without_mark};
+
+/// Adds the value at `path` in `line` as a key: a string decoded, and a number as it is spelled.
+pub fn pick(line: &[u8], path: &str, options: &Options, sink: &mut Sink) -> Result<(), Fault> {
+    if is_blank(line) {
+        return Ok(());
+    }
+    let Some(value) = find(line, path, options.comment.as_ref())? else {
+        sink.mark(Mark::AbsentField);
+        return Ok(());
+    };
+    let mut add_string = |string: &[u8]| match options.keeps_blank_strings {
+        true => sink.key(string),
+        false => sink.key_unless_blank(string),
+    };
+    match value.get().as_bytes() {
+        b"null" => {}
+        [b'"', string @ .., b'"'] if memchr(b'\\', string).is_none() => add_string(string),
+        [b'"', ..] => {
+            let string: String = serde_json::from_str(value.get()).map_err(|error| {
+                Fault::Json(format!("{path:?} is not Unicode: {}", cause(&error)))
+            })?;
+            add_string(string.as_bytes());
+        }
+        [b'{', ..] => {
+            return Err(Fault::Json(format!(
+                "{path:?} is an object, not a key; name a field of it after a dot"
+            )));
+        }
+        [b'[', ..] => return Err(Fault::Json(format!("{path:?} is an array, not a key"))),
+        spelling => sink.key(spelling),
+    }
+    Ok(())
+}
+
+fn find<'t>(
+    line: &'t [u8],
+    path: &str,
+    comment: Option<&Comment>,
+) -> Result<Option<&'t RawValue>, Fault> {
+    if !line.trim_ascii_start().starts_with(b"{") {
+        return Err(Fault::Json("not a JSON object".into()));
+    }
+    let mut parser = serde_json::Deserializer::from_slice(line);
+    let found = parser.deserialize_map(Path(path.as_bytes()));
+    let starts_comment = |error: &serde_json::Error| {
+        let at = error.column().saturating_sub(1).min(line.len());
+        comment.is_some_and(|comment| comment.find(line, at) == Some(at))
+    };
+    found
+        .and_then(|value| match parser.end() {
+            Err(error) if !starts_comment(&error) => Err(error),
+            _ => Ok(value),
+        })
+        .map_err(|error| match error.is_data() {
+            true => Fault::Json(format!("an array lies on the way to {path:?}")),
+            false => Fault::Json(format!(
+                "not JSON: {} at column {}",
+                cause(&error),
+                error.column()
+            )),
+        })
+}
+
+/// The message of `error` without its line, which is always the first.
+fn cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.split(" at line ").next().unwrap_or_default().into()
+}
+
+/// Finds the value at a path such as `user.id`. A dot may also be part of a name, as in the logs
+/// of Zeek. Of two fields that fit, the last counts, as in `jq`.
+struct Path<'p>(&'p [u8]);
+
+impl<'de> DeserializeSeed<'de> for Path<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn deserialize<D: Deserializer<'de>>(self, value: D) -> Result<Self::Value, D::Error> {
+        value.deserialize_any(self)
+    }
+}
+
+/// A path leads nowhere through a value that has no fields.
+macro_rules! no_fields_in {
+    ($($visit:ident($($value:ty)?)),+) => {$(
+        fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+    )+};
+}
+
+impl<'de> Visitor<'de> for Path<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut found = None;
+        while let Some(rest) = object.next_key_seed(Name(self.0))? {
+            match rest {
+                Some([]) => found = Some(object.next_value()?),
+                Some([b'.', rest @ ..]) => found = object.next_value_seed(Path(rest))?.or(found),
+                _ => drop(object.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(found)
+    }
+
+    no_fields_in!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
+}
+
+/// Reads the name of a field, and gives what follows it in a path that starts with it.
+struct Name<'p>(&'p [u8]);
+
+impl<'de, 'p> DeserializeSeed<'de> for Name<'p> {
+    type Value = Option<&'p [u8]>;
+
+    // As bytes, which are not checked for UTF-8.
+    fn deserialize<D: Deserializer<'de>>(self, name: D) -> Result<Self::Value, D::Error> {
+        name.deserialize_bytes(self)
+    }
+}
+
+impl<'p> Visitor<'_> for Name<'p> {
+    type Value = Option<&'p [u8]>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    #[inline]
+    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<Self::Value, E> {
+        Ok(self.0.strip_prefix(name))
+    }
+}
+
+/// The paths of the fields of the object in `row`, for a message.
+pub fn field_names(row: &[u8]) -> Vec<String> {
+    fn collect(value: &serde_json::Value, path: &str, paths: &mut Vec<String>) {
+        const MAX_PATHS: usize = 40;
+        for (name, value) in value.as_object().into_iter().flatten() {
+            let path = format!("{path}{name:.80}");
+            if value.is_object() {
+                collect(value, &format!("{path}."), paths);
+            } else if paths.len() < MAX_PATHS {
+                paths.push(path);
+            }
+        }
+    }
+    let (row, mut paths) = (without_mark(row), Vec::new());
+    // An object in memory is many times the size of its text.
+    if row.len() <= SEARCH_BYTES {
+        let object = serde_json::from_slice(row).unwrap_or_default();
+        collect(&object, "", &mut paths);
+    }
+    paths
+}
+
+/// Whether `line` starts as a JSON object does.
+pub fn opens_object(line: &[u8]) -> bool {
+    let inside = without_mark(line).trim_ascii_start().strip_prefix(b"{");
+    inside.is_some_and(|inside| matches!(inside.trim_ascii_start(), [] | [b'"' | b'}', ..]))
+}
+
+pub fn is_array(text: &[u8]) -> bool {
+    let inside = text.trim_ascii_start().strip_prefix(b"[");
+    inside.is_some_and(opens_object)
+}
+
+/// Whether at least half of the lines of `text` are objects.
+pub fn prevails(text: &[u8]) -> bool {
+    let lines = || filled_lines(text, None);
+    2 * lines().filter(|line| opens_object(line)).count() >= lines().count()
+}
+
+/// Whether the input is JSON lines. It reads as little as it takes to tell, and takes nothing.
+pub fn starts(buffer: &mut Buffer, path: &str, options: &Options) -> Result<bool, Error> {
+    let comment = options.comment.as_ref();
+    loop {
+        let text = buffer.pending();
+        let is_last_look = buffer.at_end() || text.len() >= SEARCH_BYTES;
+        let is_whole = |line: &&[u8]| is_last_look || memchr2(b'\n', b'\r', line).is_some();
+        let mut lines = filled_lines(text, comment).take_while(is_whole);
+        match (lines.next(), lines.next()) {
+            (Some(first), _) if !opens_object(first) => return Ok(false),
+            (Some(first), _) if !matches!(find(without_mark(first), path, comment), Ok(None)) => {
+                return Ok(true);
+            }
+            // One object that lacks the field may be a note above a CSV header.
+            (Some(_), Some(second)) => return Ok(opens_object(second)),
+            (first, _) if is_last_look => return Ok(first.is_some()),
+            _ => {}
+        }
+        drop(lines);
+        buffer.fill()?;
+    }
+}
+
+fn filled_lines<'t>(text: &'t [u8], comment: Option<&Comment>) -> impl Iterator<Item = &'t [u8]> {
+    text.split_inclusive(|&byte| byte == b'\n')
+        .filter(move |line| {
+            let line = without_mark(line);
+            !is_blank(line) && comment.is_none_or(|comment| comment.text_of(line).is_none())
+        })
+}
