@@ -39,7 +39,7 @@
 //! | `cpu-detection` | vector instructions chosen at run time; it adds no dependency |
 //! | `std` (default) | `cpu-detection`, files, readers, huge pages, spilling to disk |
 //! | `mmap` | `AnyFilter::open`, which maps a file that nothing may then write to |
-//! | `rayon` | builds on all cores |
+//! | `rayon` | builds, and `Filter::par_contains_many`, on all cores |
 //! | `serde` | `Serialize` and `Deserialize` for [`AnyFilter`] |
 //!
 //! With no feature the crate needs only `alloc`, and uses the vector

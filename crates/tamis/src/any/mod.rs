@@ -169,6 +169,10 @@ impl<S: Storage> Core for AnyFilter<S> {
         with_filter!(self, |filter| filter.payload_parts())
     }
 
+    fn contains_few(&self, hashes: &[u64], answers: &mut [bool]) {
+        with_filter!(self, |filter| filter.contains_few(hashes, answers));
+    }
+
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
         with_filter!(self, |filter| filter.contains_batch(hashes, answers));
     }

@@ -43,6 +43,7 @@ pub(crate) const fn pick_by_high_half(hash: u64, count: u32) -> usize {
 pub(crate) struct Buckets {
     count: usize,
     hash_mask: u64,
+    narrow_count: Option<u32>,
 }
 
 impl Buckets {
@@ -57,6 +58,7 @@ impl Buckets {
         Self {
             count,
             hash_mask: u64::MAX << unused_bits,
+            narrow_count: (unused_bits > 0).then_some(count as u32),
         }
     }
 
@@ -68,7 +70,7 @@ impl Buckets {
     /// The count, if [`pick_by_high_half`] picks among these buckets.
     #[inline(always)]
     pub(crate) fn narrow_count(self) -> Option<u32> {
-        (self.count <= Self::MOST_BY_HIGH_HALF).then_some(self.count as u32)
+        self.narrow_count
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use crate::base::workers::Workers;
 use crate::traits::batch::Hashes;
 use crate::traits::filter::{Common, Core};
 use crate::traits::insert::{InsertCore, insert_all};
-use crate::{AnyFilter, Insert, Key, KeyHasher, KeyType};
+use crate::{AnyFilter, Insert, Key, KeyHasher, KeyType, Kind};
 
 /// A build in progress, from [`Builder::stream`]. It holds hashes, never the keys.
 ///
@@ -35,7 +35,7 @@ use crate::{AnyFilter, Insert, Key, KeyHasher, KeyType};
 pub struct StreamBuilder {
     common: Common,
     state: State,
-    /// Of the caller's own hashes, for the kinds that use their bits as they come.
+    /// Of the caller's own hashes. Line and fuse filters need none, as they mix a hash that does not fit.
     survey: Option<BitSurvey>,
 }
 
@@ -69,7 +69,7 @@ impl StreamBuilder {
         Ok(Self {
             common,
             state,
-            survey: recipe.kind().takes_inserts().then(BitSurvey::default),
+            survey: (!matches!(recipe.kind(), Kind::Line | Kind::Fuse)).then(BitSurvey::default),
         })
     }
 
@@ -158,7 +158,7 @@ impl StreamBuilder {
     /// If it is overfull, or memory runs out. A line filter that is itself larger
     /// than the memory cap can only be [saved](Self::save).
     ///
-    /// A kind that takes inserts also refuses a caller's hashes that are plainly weak, such as
+    /// Every kind but the line and fuse filters also refuses a caller's hashes that are plainly weak, such as
     /// those of 32 bits; see [`contains_hash`](crate::Filter::contains_hash).
     pub fn finish(self) -> Result<AnyFilter, Error> {
         self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;

@@ -6,7 +6,7 @@ use core::mem::discriminant;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Key, KeyRef, KeyType, text};
-use crate::base::cpu::{Level, dispatch};
+use crate::base::cpu::Level;
 use crate::base::error::{Error, Result, error};
 use crate::base::hash::{mix, remix};
 
@@ -135,16 +135,6 @@ impl KeyHasher {
         } else {
             hash(bytes)
         }
-    }
-
-    pub(crate) fn hash_many_at<K: Key>(&self, level: Level, keys: &[K], hashes: &mut [u64]) {
-        assert_eq!(keys.len(), hashes.len(), "one hash for each key");
-        let hasher = *self;
-        dispatch!(level, |_isa| {
-            for (hash, key) in hashes.iter_mut().zip(keys) {
-                *hash = hasher.hash(key);
-            }
-        });
     }
 
     /// The hashes of all of `texts`, or the first failure with its index.

@@ -1,6 +1,7 @@
 //! Keys, and the rules that turn them into hashes.
 
 mod hasher;
+mod many;
 mod text;
 
 use alloc::borrow::{Cow, ToOwned};
@@ -11,6 +12,7 @@ use core::fmt;
 use core::str::FromStr;
 
 pub use hasher::KeyHasher;
+pub(crate) use many::prefetch_bytes;
 
 use crate::base::error::Error;
 

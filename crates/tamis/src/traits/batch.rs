@@ -1,13 +1,13 @@
 //! The hashes of a batch, and what loops over them share.
 
-use crate::base::cpu::prefetch;
+use crate::base::cpu::{pack_flags, prefetch};
 use crate::base::storage::LINE_BYTES;
 
 /// Keys a chunk. A filter's arrays for one chunk fit in the first-level cache.
 pub(crate) const CHUNK: usize = 1024;
 
 /// Below this many keys, single calls beat starting the pipeline.
-pub(crate) const SMALLEST_BATCH: usize = 8;
+pub(crate) const SMALLEST_BATCH: usize = 32;
 
 /// How many keys ahead of its probe a place is prefetched.
 const AHEAD: usize = 128;
@@ -179,10 +179,4 @@ impl<'a> Pending<'a> {
         }
         pending.finish()
     }
-}
-
-/// Eight bytes of 0 or 1 as eight bits, the first lowest.
-#[inline(always)]
-pub(crate) fn pack_flags(flags: [u8; 8]) -> u8 {
-    (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }

@@ -10,7 +10,8 @@ use crate::base::error::Error;
 use crate::container::kind::Kind;
 use crate::container::sections::Sections;
 use crate::container::{Extent, Header, header_bytes};
-use crate::key::{Key, KeyHasher};
+use crate::key::{Key, KeyHasher, prefetch_bytes};
+use crate::traits::answers;
 use crate::traits::batch::{Hashes, SMALLEST_BATCH, prefetch_ahead};
 
 /// Queries, figures and saving, for every kind of filter. Sealed.
@@ -99,10 +100,10 @@ pub trait Filter: Core {
     fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
         if keys.len() < SMALLEST_BATCH {
-            return answers
-                .iter_mut()
-                .zip(keys)
-                .for_each(|(answer, key)| *answer = self.contains(key));
+            return self
+                .common()
+                .hashing()
+                .with_few(keys, |hashes| self.contains_few(hashes, answers));
         }
         self.common()
             .hashing()
@@ -131,12 +132,67 @@ pub trait Filter: Core {
     fn contains_hash_many(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         if hashes.len() < SMALLEST_BATCH {
-            return answers
-                .iter_mut()
-                .zip(hashes)
-                .for_each(|(answer, &hash)| *answer = self.contains_hash(hash));
+            return self.contains_few(hashes, answers);
         }
         self.contains_batch(Hashes::Given(hashes), answers);
+    }
+
+    /// [`Self::contains_many`] with a bit for each answer, in Arrow's order: that
+    /// of key `i` is bit `i % 8` of byte `i / 8`. The last byte's spare bits are 0.
+    ///
+    /// ```
+    /// use tamis::{Builder, Filter};
+    ///
+    /// let filter = Builder::new().fpr(1e-9).build(&[10, 12])?;
+    /// let (mut bitmap, mut indices) = ([0], Vec::new());
+    /// filter.contains_many_bitmap(&[10, 11, 12], &mut bitmap);
+    /// filter.contains_many_indices(&[10, 11, 12], &mut indices);
+    /// assert_eq!((bitmap, indices), ([0b101], vec![0, 2]));
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the length of `bitmap` is not `keys.len().div_ceil(8)`.
+    fn contains_many_bitmap<K: Key>(&self, keys: &[K], bitmap: &mut [u8]) {
+        answers::as_bitmap(keys, bitmap, |keys, flags| self.contains_many(keys, flags));
+    }
+
+    /// [`Self::contains_many_bitmap`] for hashes.
+    fn contains_hash_many_bitmap(&self, hashes: &[u64], bitmap: &mut [u8]) {
+        answers::as_bitmap(hashes, bitmap, |hashes, flags| {
+            self.contains_hash_many(hashes, flags)
+        });
+    }
+
+    /// Clears `indices`, and fills it with the index of each key that may be in the filter, in ascending order.
+    fn contains_many_indices<K: Key>(&self, keys: &[K], indices: &mut Vec<usize>) {
+        answers::as_indices(keys, indices, |keys, flags| self.contains_many(keys, flags));
+    }
+
+    /// [`Self::contains_many_indices`] for hashes.
+    fn contains_hash_many_indices(&self, hashes: &[u64], indices: &mut Vec<usize>) {
+        answers::as_indices(hashes, indices, |hashes, flags| {
+            self.contains_hash_many(hashes, flags)
+        });
+    }
+
+    /// [`Self::contains_many`] on at most `threads` threads, or on all cores if that is 0.
+    ///
+    /// A batch that is too short to gain from threads stays on the calling one.
+    #[cfg(feature = "rayon")]
+    fn par_contains_many<K: Key + Sync>(&self, keys: &[K], answers: &mut [bool], threads: usize) {
+        answers::in_parallel(keys, answers, threads, |keys, flags| {
+            self.contains_many(keys, flags)
+        });
+    }
+
+    /// [`Self::par_contains_many`] for hashes.
+    #[cfg(feature = "rayon")]
+    fn par_contains_hash_many(&self, hashes: &[u64], answers: &mut [bool], threads: usize) {
+        answers::in_parallel(hashes, answers, threads, |hashes, flags| {
+            self.contains_hash_many(hashes, flags)
+        });
     }
 
     /// Whether the key that `text` spells may be in the filter.
@@ -196,7 +252,7 @@ pub trait Filter: Core {
 }
 
 /// The private side of [`Filter`], which also seals it.
-pub(crate) trait Core {
+pub(crate) trait Core: Sync {
     fn common(&self) -> &Common;
 
     fn common_mut(&mut self) -> &mut Common;
@@ -212,6 +268,25 @@ pub(crate) trait Core {
             .iter()
             .map(|part| part.len() as u64)
             .sum()
+    }
+
+    /// Whether the filter is too large for the cache, so that prefetching pays.
+    fn is_far(&self) -> bool {
+        true
+    }
+
+    /// [`Self::contains_batch`] for fewer than [`SMALLEST_BATCH`] hashes.
+    #[inline]
+    fn contains_few(&self, hashes: &[u64], answers: &mut [bool])
+    where
+        Self: Filter,
+    {
+        if self.is_far() {
+            hashes.iter().for_each(|&hash| self.prefetch_hash(hash));
+        }
+        for (answer, &hash) in answers.iter_mut().zip(hashes) {
+            *answer = self.contains_hash(hash);
+        }
     }
 
     /// `answers` is as long as `hashes`.
@@ -261,6 +336,14 @@ pub(crate) struct Hashing {
 }
 
 impl Hashing {
+    /// Calls `body` with the hashes of fewer than [`SMALLEST_BATCH`] keys.
+    #[inline(always)]
+    fn with_few<K: Key, R>(&self, keys: &[K], body: impl FnOnce(&[u64]) -> R) -> R {
+        let hashes = &mut [0; SMALLEST_BATCH][..keys.len()];
+        self.hasher.hash_many_at(self.level, keys, hashes);
+        body(hashes)
+    }
+
     /// Calls `body` with the hashes of `keys`, which are made as they are needed.
     pub(crate) fn with_hashes<K: Key, R>(
         self,
@@ -269,6 +352,8 @@ impl Hashing {
     ) -> R {
         let fill = |first: usize, chunk: &mut [u64]| {
             prefetch_ahead(keys, first, chunk.len());
+            let later = &keys[first + chunk.len()..];
+            prefetch_bytes(&later[..later.len().min(chunk.len())]);
             self.hasher
                 .hash_many_at(self.level, &keys[first..first + chunk.len()], chunk);
         };

@@ -81,7 +81,7 @@ impl<L: Lookup> Stages for Answering<'_, L> {
         let unsettled = self.lookup.settle(hashes, work, answers);
         answers.copy_to(&mut self.answers[first..][..hashes.len()]);
 
-        let mut due = self.waiting.len();
+        self.make_reads();
         for key in keys_of(unsettled) {
             match self.lookup.after_first(hashes[key], work, key) {
                 Break(answer) => self.answers[first + key] = answer,
@@ -92,33 +92,28 @@ impl<L: Lookup> Stages for Answering<'_, L> {
             }
         }
         let is_last = first + hashes.len() == self.answers.len();
-        let most_waiting = if is_last { 0 } else { GROUP };
-        loop {
-            self.make_reads(due);
-            due = self.waiting.len();
-            if due <= most_waiting {
-                return;
-            }
+        while self.waiting.len() > if is_last { 0 } else { GROUP } {
+            self.make_reads();
         }
     }
 }
 
 impl<L: Lookup> Answering<'_, L> {
-    /// Makes the first `count` waiting reads. One that leads to another goes on waiting.
+    /// Makes each waiting read. One that leads to another goes on waiting.
     #[inline(always)]
-    fn make_reads(&mut self, count: usize) {
-        for place in (0..count).rev() {
-            let (index, read) = self.waiting[place];
+    fn make_reads(&mut self) {
+        let (waiting, mut kept) = (self.waiting.as_mut_slice(), 0);
+        for place in 0..waiting.len() {
+            let (index, read) = waiting[place];
             match self.lookup.read_again(read) {
-                Break(answer) => {
-                    self.answers[index] = answer;
-                    self.waiting.swap_remove(place);
-                }
+                Break(answer) => self.answers[index] = answer,
                 Continue(read) => {
                     self.lookup.fetch_again(&read);
-                    self.waiting[place].1 = read;
+                    waiting[kept] = (index, read);
+                    kept += 1;
                 }
             }
         }
+        self.waiting.truncate(kept);
     }
 }

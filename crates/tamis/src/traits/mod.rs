@@ -1,5 +1,6 @@
 //! What filters have in common: their traits, the batch pipeline, and the arithmetic of rates.
 
+mod answers;
 pub(crate) mod batch;
 pub(crate) mod build;
 pub(crate) mod filter;

@@ -6,10 +6,14 @@
 
 use core::ops::{Deref, DerefMut};
 
-use super::batch::{Hashes, pack_flags};
+use super::batch::Hashes;
+use crate::base::cpu::bits_of;
 
 /// Keys a group. It is enough to cover the wait for memory, and their flags fit in a word.
 pub(crate) const GROUP: usize = 64;
+
+/// Keys a turn of the inner loop.
+const UNROLLED: usize = 4;
 
 /// One value for each key of a group. Those past the group's end are left over from earlier ones.
 #[derive(Clone, Copy)]
@@ -43,9 +47,7 @@ impl Column<bool> {
     /// A bit for each of the first `count` flags, the first lowest. `count` is not 0.
     #[inline(always)]
     pub(crate) fn bits(&self, count: usize) -> u64 {
-        let eights = bytemuck::cast_slice::<bool, u8>(&self.0).as_chunks().0;
-        let bytes = core::array::from_fn(|index| pack_flags(eights[index]));
-        u64::from_le_bytes(bytes) & u64::MAX >> (GROUP - count)
+        bits_of(&self.0) & u64::MAX >> (GROUP - count)
     }
 
     /// Fills `output`, which is no longer than a group.
@@ -77,9 +79,11 @@ pub(crate) trait Stages {
     type Work: Default;
 
     /// Works out where the keys are, in loops that vectorise. It may change their hashes.
+    ///
+    /// It is given a whole group even at the end of a batch, as loops of a known length are shorter.
     fn locate(&self, hashes: &mut [u64], work: &mut Self::Work);
 
-    /// Prefetches what [`Self::visit`] will read.
+    /// Prefetches what [`Self::visit`] will read. The key may be past the end of the batch.
     fn fetch(&self, work: &Self::Work, key: usize);
 
     /// Reads or changes the key's place. Keys are visited in the order of the batch.
@@ -98,52 +102,44 @@ struct Group<W> {
 /// Takes all of `hashes` through `stages`, prefetching if the filter is `far`.
 #[inline(always)]
 pub(crate) fn run<S: Stages>(stages: &mut S, hashes: Hashes<'_>, far: bool) {
-    let (mut one, mut other) = (Group::<S::Work>::default(), None);
-    let mut current = &mut one;
-    let (mut first, mut length) = (0, hashes.count().min(GROUP));
-    if length == 0 {
-        return;
-    }
-    load(stages, hashes, 0, length, current);
-    if far {
-        (0..length).for_each(|key| stages.fetch(&current.work, key));
-    }
-
-    // A batch of one group, whose start-up is most of its cost, never clears a second.
-    if hashes.count() > GROUP {
-        let mut ahead = other.insert(Group::default());
-        while first + GROUP < hashes.count() {
-            length = (hashes.count() - first - GROUP).min(GROUP);
-            load(stages, hashes, first + GROUP, length, ahead);
-            let fetched = if far { length } else { 0 };
-            for key in 0..fetched {
-                stages.fetch(&ahead.work, key);
-                stages.visit(current.hashes[key], &mut current.work, key);
-            }
-            for key in fetched..GROUP {
-                stages.visit(current.hashes[key], &mut current.work, key);
-            }
-            stages.finish(first, &current.hashes[..], &mut current.work);
-            core::mem::swap(&mut current, &mut ahead);
-            first += GROUP;
+    let (mut one, mut other) = (Group::<S::Work>::default(), Group::default());
+    let (mut current, mut ahead) = (&mut one, &mut other);
+    // The index of the first key of `ahead`, and how many keys `current` has.
+    let (mut next, mut length) = (0, 0);
+    loop {
+        let coming = (hashes.count() - next).min(GROUP);
+        if coming > 0 {
+            hashes.write(next, &mut ahead.hashes[..coming]);
+            stages.locate(&mut ahead.hashes[..], &mut ahead.work);
         }
+        let fetched = if far { coming } else { 0 };
+        let unrolled = length / UNROLLED;
+        for turn in 0..unrolled.min(GROUP / UNROLLED) {
+            let keys = UNROLLED * turn..UNROLLED * (turn + 1);
+            if keys.start < fetched {
+                for key in keys.clone() {
+                    stages.fetch(&ahead.work, key);
+                }
+            }
+            for key in keys {
+                stages.visit(current.hashes[key], &mut current.work, key);
+            }
+        }
+        for key in UNROLLED * unrolled..fetched {
+            stages.fetch(&ahead.work, key);
+        }
+        for key in UNROLLED * unrolled..length {
+            stages.visit(current.hashes[key], &mut current.work, key);
+        }
+        if length > 0 {
+            stages.finish(next - length, &current.hashes[..length], &mut current.work);
+        }
+        if coming == 0 {
+            return;
+        }
+        core::mem::swap(&mut current, &mut ahead);
+        (next, length) = (next + coming, coming);
     }
-    for key in 0..length {
-        stages.visit(current.hashes[key], &mut current.work, key);
-    }
-    stages.finish(first, &current.hashes[..length], &mut current.work);
-}
-
-#[inline(always)]
-fn load<S: Stages>(
-    stages: &S,
-    hashes: Hashes<'_>,
-    first: usize,
-    length: usize,
-    group: &mut Group<S::Work>,
-) {
-    hashes.write(first, &mut group.hashes[..length]);
-    stages.locate(&mut group.hashes[..length], &mut group.work);
 }
 
 /// [`run`] for work that has nothing to vectorise: `visit(index, hash)` for each key in order,

@@ -1,5 +1,6 @@
 //! The library as its users see it. One binary, because linking is most of a test's cost.
 
+mod answers;
 mod bloom;
 mod builder;
 mod every_kind;

@@ -15,7 +15,7 @@ mod x86;
 #[cfg(kernels = "neon")]
 pub(crate) use neon::{Neon, prefetch};
 #[cfg(kernels = "x86")]
-pub(crate) use x86::{Avx2, Avx512, Inlined, has_fast_pdep, prefetch};
+pub(crate) use x86::{Avx2, Avx512, Inlined, bits_of, has_fast_pdep, prefetch, with_ymm};
 
 /// The token of kernels that inline into any caller. Only x86-64 needs one of its own.
 #[cfg(kernels = "neon")]
@@ -28,6 +28,20 @@ pub(crate) type Inlined = Portable;
 #[inline(always)]
 pub(crate) fn prefetch<T>(_address: *const T) {}
 
+/// A bit for each flag, the first lowest.
+#[cfg(not(kernels = "x86"))]
+#[inline(always)]
+pub(crate) fn bits_of(flags: &[bool; 64]) -> u64 {
+    let eights = bytemuck::cast_slice::<bool, u8>(flags).as_chunks().0;
+    u64::from_le_bytes(core::array::from_fn(|index| pack_flags(eights[index])))
+}
+
+/// Eight bytes of 0 or 1 as eight bits, the first lowest.
+#[inline(always)]
+pub(crate) fn pack_flags(flags: [u8; 8]) -> u8 {
+    (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}
+
 /// The token of plain Rust, which every other kernel must match bit for bit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Portable;
@@ -36,12 +50,6 @@ impl Portable {
     // Out of line where it is only the fallback, so that callers stay small.
     #[cfg_attr(kernels = "x86", inline(never))]
     pub(crate) fn run<R>(self, body: impl FnOnce() -> R) -> R {
-        body()
-    }
-
-    #[cold]
-    #[inline(never)]
-    pub(crate) fn run_cold<R>(self, body: impl FnOnce() -> R) -> R {
         body()
     }
 
@@ -119,21 +127,6 @@ macro_rules! dispatch {
     };
 }
 pub(crate) use dispatch;
-
-/// As [`dispatch!`] for the few instructions of a single call, where a call of its own would
-/// cost as much again. `$isa` is [`Inlined`] or, out of line, [`Portable`].
-macro_rules! inline_dispatch {
-    ($level:expr, |$isa:ident| $body:expr) => {
-        match $level.inlined() {
-            Some($isa) => $body,
-            None => {
-                let $isa = $crate::base::cpu::Portable;
-                $isa.run_cold(move || $body)
-            }
-        }
-    };
-}
-pub(crate) use inline_dispatch;
 
 #[cfg(feature = "unstable")]
 std::thread_local! {

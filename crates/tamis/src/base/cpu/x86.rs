@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use core::arch::x86_64::{__cpuid, _MM_HINT_T1, _mm_prefetch};
+use core::arch::x86_64::*;
 use core::sync::atomic::{AtomicU8, Ordering};
 
 #[cfg(feature = "cpu-detection")]
@@ -104,6 +104,36 @@ impl Inlined {
     pub(crate) fn avx512(self) -> Option<Avx512> {
         self.has_avx512.then_some(Avx512(()))
     }
+}
+
+/// Inline assembly that uses the first sixteen vector registers at 256 bits. It ends by clearing
+/// their upper halves, which would slow the older instructions of a caller.
+macro_rules! with_ymm {
+    ([$($line:literal),+ $(,)?], $($operands:tt)+) => {
+        core::arch::asm!(
+            $($line),+,
+            "vzeroupper",
+            $($operands)+
+            out("ymm0") _, out("ymm1") _, out("ymm2") _, out("ymm3") _,
+            out("ymm4") _, out("ymm5") _, out("ymm6") _, out("ymm7") _,
+            out("ymm8") _, out("ymm9") _, out("ymm10") _, out("ymm11") _,
+            out("ymm12") _, out("ymm13") _, out("ymm14") _, out("ymm15") _,
+        )
+    };
+}
+pub(crate) use with_ymm;
+
+/// A bit for each flag, the first lowest.
+#[inline(always)]
+pub(crate) fn bits_of(flags: &[bool; 64]) -> u64 {
+    let quarters: [__m128i; 4] = bytemuck::cast(flags.map(u8::from));
+    let mut bits = 0;
+    for (index, quarter) in quarters.into_iter().enumerate() {
+        // SAFETY: SSE2 is enabled on this target.
+        let clear = unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(quarter, _mm_setzero_si128())) };
+        bits |= (clear as u64) << (16 * index);
+    }
+    !bits
 }
 
 /// Whether the CPU deposits bits in a cycle or so. Before Zen 3, AMD's take hundreds.

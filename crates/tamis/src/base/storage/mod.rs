@@ -2,12 +2,14 @@
 
 mod aligned;
 mod buffer;
+mod rows;
 
 use alloc::vec::Vec;
 use core::ops::Range;
 
 pub(crate) use aligned::Aligned;
 pub use buffer::Buffer;
+pub(crate) use rows::{At, Grid, Row, Rows, pick_places};
 
 use crate::base::error::{Error, Result, error};
 

@@ -2,9 +2,10 @@
 
 use core::ops::ControlFlow::{Break, Continue};
 
-use super::kernel::{Block, Kernel};
+use super::kernel::{BLOCK_BYTES, Block, Kernel};
 use super::shape::Shape;
 use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::storage::{At, pick_places};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::lookup::{self, Lookup, Step};
 use crate::traits::pipeline::{self, Column, Stages};
@@ -112,28 +113,28 @@ impl<I> Testing<'_, I> {
     }
 }
 
-impl<I: Kernel> Lookup for Testing<'_, I> {
+impl<'a, I: Kernel> Lookup for Testing<'a, I> {
     /// Each key's block.
-    type Work = Column<usize>;
+    type Work = Column<At<'a, BLOCK_BYTES>>;
     type Read = InRegion;
 
     #[inline(always)]
-    fn locate(self, hashes: &mut [u64], picks: &mut Column<usize>) {
-        self.shape.blocks.pick_all(hashes, &mut picks[..]);
+    fn locate(self, hashes: &mut [u64], picks: &mut Self::Work) {
+        pick_places(self.shape.blocks, self.blocks, hashes, &mut picks[..]);
     }
 
     #[inline(always)]
-    fn fetch(self, picks: &Column<usize>, key: usize) {
-        prefetch(self.blocks.as_ptr().wrapping_add(picks[key]));
+    fn fetch(self, picks: &Self::Work, key: usize) {
+        prefetch(picks[key].0);
     }
 
     #[inline(always)]
-    fn read(self, hash: u64, picks: &mut Column<usize>, key: usize, answer: &mut bool) {
-        *answer = self.isa.test(&self.blocks[picks[key]], hash as u32);
+    fn read(self, hash: u64, picks: &mut Self::Work, key: usize, answer: &mut bool) {
+        *answer = self.isa.test(picks[key].0, hash as u32);
     }
 
     #[inline(always)]
-    fn settle(self, hashes: &[u64], _: &mut Column<usize>, answers: &mut Column<bool>) -> u64 {
+    fn settle(self, hashes: &[u64], _: &mut Self::Work, answers: &mut Column<bool>) -> u64 {
         match self.shape.regions {
             1 => 0,
             _ => answers.bits(hashes.len()),
@@ -141,7 +142,7 @@ impl<I: Kernel> Lookup for Testing<'_, I> {
     }
 
     #[inline(always)]
-    fn after_first(self, hash: u64, _: &Column<usize>, _: usize) -> Step<InRegion> {
+    fn after_first(self, hash: u64, _: &Self::Work, _: usize) -> Step<InRegion> {
         self.after_passing(0, hash)
     }
 

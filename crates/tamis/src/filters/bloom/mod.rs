@@ -33,7 +33,7 @@ use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::key::KeyHasher;
-use crate::traits::batch::Hashes;
+use crate::traits::batch::{Hashes, is_far};
 use crate::traits::filter::{Common, Core, Filter};
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::rate::{self, Target};
@@ -133,7 +133,7 @@ impl BlockedBloomFilter {
         ))
     }
 
-    #[inline(never)]
+    #[cold]
     fn insert_without_shortcut(&mut self, hash: u64) -> Result<bool, Error> {
         let bytes = self.storage.make_mut()?;
         Ok(self.sizing.shape.insert(self.common.level, bytes, hash))
@@ -253,9 +253,14 @@ impl<S: Storage> Filter for BlockedBloomFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        self.sizing
-            .shape
-            .contains(self.common.level, self.storage.payload(), hash)
+        let bytes = self.storage.payload();
+        match self.shortcut.and_then(
+            #[inline(always)]
+            |shortcut| shortcut.contains(bytes, hash),
+        ) {
+            Some(answer) => answer,
+            None => self.sizing.shape.contains(self.common.level, bytes, hash),
+        }
     }
 
     #[inline(always)]
@@ -287,6 +292,11 @@ impl<S: Storage> Core for BlockedBloomFilter<S> {
 
     fn payload_parts(&self) -> Vec<&[u8]> {
         vec![self.storage.payload()]
+    }
+
+    #[inline]
+    fn is_far(&self) -> bool {
+        is_far(self.storage.payload().len())
     }
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {

@@ -2,25 +2,29 @@
 
 use super::kernel::{BLOCK_BYTES, Kernel};
 use super::shape::Shape;
-use crate::base::cpu::{Inlined, Level, dispatch, inline_dispatch, prefetch};
+use crate::base::cpu::{Inlined, Level, dispatch, prefetch};
 use crate::base::hash::pick_by_high_half;
+use crate::base::storage::Row;
 
 impl Shape {
     #[inline(always)]
     pub(crate) fn contains(&self, level: Level, bytes: &[u8], hash: u64) -> bool {
-        let block = &bytes.as_chunks().0[self.blocks.pick(hash)];
-        let passes = inline_dispatch!(level, |isa| isa.test(block, hash as u32));
+        let Some(isa) = level.inlined() else {
+            return self.passes_from(0, level, bytes, hash);
+        };
+        let passes = isa.test(&bytes.as_chunks().0[self.blocks.pick(hash)], hash as u32);
         if self.regions == 1 {
             return passes;
         }
-        passes && self.passes_later_regions(level, bytes, hash)
+        passes && self.passes_from(1, level, bytes, hash)
     }
 
+    /// Whether the key passes the region `first` and all after it.
     #[inline(never)]
-    fn passes_later_regions(&self, level: Level, bytes: &[u8], hash: u64) -> bool {
+    fn passes_from(&self, first: usize, level: Level, bytes: &[u8], hash: u64) -> bool {
         let mut passes = true;
         dispatch!(level, |isa| {
-            for region in 1..self.regions {
+            for region in first..self.regions {
                 let (block, key) = self.locate(region, hash);
                 passes &= isa.test(&bytes.as_chunks().0[block], key);
             }
@@ -51,7 +55,7 @@ impl Shape {
     }
 }
 
-/// All that a single insert needs to know of a filter with one region, worked out beforehand.
+/// All that a single call needs to know of a filter with one region, worked out beforehand.
 #[derive(Clone, Copy)]
 pub(super) struct Shortcut {
     isa: Inlined,
@@ -64,6 +68,13 @@ impl Shortcut {
             isa: level.inlined()?,
             block_count: shape.blocks.narrow_count().filter(|_| shape.regions == 1)?,
         })
+    }
+
+    /// As [`Shape::contains`], or `None` if the blocks are not all in `bytes`.
+    #[inline(always)]
+    pub(super) fn contains(self, bytes: &[u8], hash: u64) -> Option<bool> {
+        let block = Row::new(bytes.as_chunks().0, self.block_count)?.by_high_half(hash);
+        Some(self.isa.test(block, hash as u32))
     }
 
     /// As [`Shape::insert`], or `None` if the key's block is not in `bytes`.

@@ -2,13 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use core::arch::asm;
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
 use super::kernel::{Block, Kernel, SALTS};
-use crate::base::cpu::{Avx2, Avx512, Inlined};
+use crate::base::cpu::{Avx2, Avx512, Inlined, with_ymm};
 
 #[inline(always)]
 fn pattern(_proof: Avx2, key: u32) -> __m256i {
@@ -50,45 +49,8 @@ impl Kernel for Avx512 {
     }
 }
 
-/// [`pattern`] in two halves of 128 bits, which need no `vzeroupper` after them.
-#[inline(always)]
-fn pattern_in_halves(_proof: Inlined, key: u32) -> [__m128i; 2] {
-    let [low_salts, high_salts]: [__m128i; 2] = cast(SALTS);
-    let (low, high);
-    // SAFETY: the token proves AVX2, and only the named registers change.
-    unsafe {
-        asm!(
-            "vmovd {high}, {key:e}",
-            "vpbroadcastd {high}, {high}",
-            "vpmulld {low}, {high}, {low_salts}",
-            "vpmulld {high}, {high}, {high_salts}",
-            "vpsrld {low}, {low}, 27",
-            "vpsrld {high}, {high}, 27",
-            "vpsllvd {low}, {ones}, {low}",
-            "vpsllvd {high}, {ones}, {high}",
-            key = in(reg) key,
-            low_salts = in(xmm_reg) low_salts,
-            high_salts = in(xmm_reg) high_salts,
-            ones = in(xmm_reg) cast::<_, __m128i>([1_u32; 4]),
-            low = out(xmm_reg) low,
-            high = out(xmm_reg) high,
-            options(nomem, nostack, preserves_flags)
-        );
-    }
-    [low, high]
-}
-
-#[inline(always)]
-fn covers(block: [__m128i; 2], pattern: [__m128i; 2]) -> bool {
-    // SAFETY: every x86-64 has SSE2.
-    unsafe {
-        let clear = _mm_or_si128(
-            _mm_andnot_si128(block[0], pattern[0]),
-            _mm_andnot_si128(block[1], pattern[1]),
-        );
-        _mm_movemask_epi8(_mm_cmpeq_epi32(clear, _mm_setzero_si128())) == 0xffff
-    }
-}
+/// The salts, and a 1 in each lane.
+const CONSTANTS: &[[u32; 8]; 2] = &[SALTS, [1; 8]];
 
 impl Kernel for Inlined {
     #[inline(always)]
@@ -96,7 +58,29 @@ impl Kernel for Inlined {
         if cfg!(target_feature = "avx2") {
             return self.avx2().test(block, key);
         }
-        covers(cast(*block), pattern_in_halves(self, key))
+        let passes: u8;
+        // SAFETY: `self` proves AVX2. The loads are of the block and the constants, and `setc` gives 0 or 1.
+        unsafe {
+            with_ymm!(
+                [
+                    "vmovd xmm0, {key:e}",
+                    "vpbroadcastd ymm0, xmm0",
+                    "vpmulld ymm0, ymm0, [{constants}]",
+                    "vpsrld ymm0, ymm0, 27",
+                    "vmovdqu ymm1, [{block}]",
+                    "vpsrlvd ymm1, ymm1, ymm0",
+                    "vptest ymm1, [{constants} + 32]",
+                    "setc {passes}",
+                ],
+                key = in(reg) key,
+                block = in(reg) block,
+                constants = in(reg) CONSTANTS,
+                passes = lateout(reg_byte) passes,
+                options(readonly, nostack),
+            );
+            core::hint::assert_unchecked(passes <= 1);
+        }
+        passes != 0
     }
 
     #[inline(always)]
@@ -104,14 +88,30 @@ impl Kernel for Inlined {
         if cfg!(target_feature = "avx2") {
             return self.avx2().set(block, key);
         }
-        let (old, pattern): ([__m128i; 2], _) = (cast(*block), pattern_in_halves(self, key));
-        // SAFETY: every x86-64 has SSE2.
-        *block = cast(unsafe {
-            [
-                _mm_or_si128(old[0], pattern[0]),
-                _mm_or_si128(old[1], pattern[1]),
-            ]
-        });
-        !covers(old, pattern)
+        let is_new: u8;
+        // SAFETY: as in `test`, and the one store is to the block.
+        unsafe {
+            with_ymm!(
+                [
+                    "vmovd xmm0, {key:e}",
+                    "vpbroadcastd ymm0, xmm0",
+                    "vpmulld ymm0, ymm0, [{constants}]",
+                    "vpsrld ymm0, ymm0, 27",
+                    "vmovdqu ymm1, [{constants} + 32]",
+                    "vpsllvd ymm0, ymm1, ymm0",
+                    "vmovdqu ymm1, [{block}]",
+                    "vptest ymm1, ymm0",
+                    "vpor ymm1, ymm1, ymm0",
+                    "vmovdqu [{block}], ymm1",
+                    "setnc {is_new}",
+                ],
+                key = in(reg) key,
+                block = in(reg) block,
+                constants = in(reg) CONSTANTS,
+                is_new = lateout(reg_byte) is_new,
+                options(nostack),
+            );
+        }
+        is_new != 0
     }
 }

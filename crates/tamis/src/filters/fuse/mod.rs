@@ -22,7 +22,7 @@ use crate::base::error::Error;
 use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
-use crate::traits::batch::Hashes;
+use crate::traits::batch::{Hashes, is_far};
 use crate::traits::filter::{Common, Core, Filter};
 use crate::traits::rate;
 
@@ -144,6 +144,11 @@ impl<S: Storage> Core for BinaryFuseFilter<S> {
 
     fn payload_parts(&self) -> Vec<&[u8]> {
         vec![self.storage.payload()]
+    }
+
+    #[inline]
+    fn is_far(&self) -> bool {
+        is_far(self.storage.payload().len())
     }
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {

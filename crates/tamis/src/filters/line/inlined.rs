@@ -5,7 +5,7 @@
 use core::arch::asm;
 
 use super::kernel::{Kernel, Reading, Window};
-use crate::base::cpu::{Avx2, Avx512, Inlined};
+use crate::base::cpu::{Avx2, Avx512, Inlined, with_ymm};
 
 impl Kernel for Inlined {
     #[inline(always)]
@@ -63,10 +63,10 @@ fn read_avx512(_proof: Avx512, window: &Window, row: u64) -> Reading {
 fn read_avx2(_proof: Avx2, window: &Window, row: u64) -> Reading {
     const NIBBLE_TOPS_AND_SUM: &[[u8; 32]; 2] = &[[0x88; 32], [0x11; 32]];
     let (parities, tops): (u32, u32);
-    // SAFETY: the token proves AVX2. The loads are of the window and the constants, and every
-    // register that changes is named: `vzeroupper` changes all sixteen.
+    // SAFETY: the token proves AVX2. The loads are of the window and the constants.
     unsafe {
-        asm!(
+        with_ymm!(
+            [
             "vmovdqu ymm1, [{window}]",
             "vmovdqu ymm2, [{window} + 32]",
             "vshufps ymm3, ymm1, ymm2, 0xdd",
@@ -87,17 +87,13 @@ fn read_avx2(_proof: Avx2, window: &Window, row: u64) -> Reading {
             "vpand ymm0, ymm0, [{constants}]",
             "vpmulld ymm0, ymm0, [{constants} + 32]",
             "vmovmskps {parities:e}, ymm0",
-            "vzeroupper",
+            ],
             window = in(reg) window,
             row = in(reg) row,
             constants = in(reg) NIBBLE_TOPS_AND_SUM,
             tops = out(reg) tops,
             parities = lateout(reg) parities,
-            out("ymm0") _, out("ymm1") _, out("ymm2") _, out("ymm3") _,
-            out("ymm4") _, out("ymm5") _, out("ymm6") _, out("ymm7") _,
-            out("ymm8") _, out("ymm9") _, out("ymm10") _, out("ymm11") _,
-            out("ymm12") _, out("ymm13") _, out("ymm14") _, out("ymm15") _,
-            options(readonly, nostack, preserves_flags)
+            options(readonly, nostack, preserves_flags),
         );
     }
     Reading {

@@ -16,6 +16,29 @@ pub(crate) struct Reading {
 
 pub(crate) trait Kernel: Copy {
     fn read(self, window: &Window, row: u64) -> Reading;
+
+    #[inline(always)]
+    fn read_four(self, windows: [&Window; 4], rows: &[u64; 4]) -> Readings {
+        let mut readings = Readings::default();
+        for key in 0..4 {
+            readings.set(key, self.read(windows[key], rows[key]));
+        }
+        readings
+    }
+}
+
+/// A [`Reading`] for each of four keys.
+#[derive(Default)]
+pub(in crate::filters) struct Readings {
+    pub(super) parities: [u8; 4],
+    pub(super) tops: [u8; 4],
+}
+
+impl Readings {
+    #[inline(always)]
+    pub(super) fn set(&mut self, key: usize, reading: Reading) {
+        (self.parities[key], self.tops[key]) = (reading.parities, reading.tops);
+    }
 }
 
 /// A vector of 64-bit lanes. The solver works on a different line in each.

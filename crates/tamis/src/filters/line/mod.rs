@@ -26,6 +26,7 @@ mod plan;
 mod query;
 mod recipe;
 mod shape;
+mod single;
 pub(super) mod solve;
 #[cfg(feature = "std")]
 mod writer;
@@ -34,21 +35,20 @@ mod x86;
 
 use alloc::vec;
 use alloc::vec::Vec;
-use core::ops::ControlFlow::{Break, Continue};
 
 use directory::Shard;
 pub use plan::LinePlan;
-use query::{View, Walk};
-use shape::{MAX_HEAD_WORDS, Shape};
+use query::View;
+use shape::Shape;
+use single::Shortcut;
 #[cfg(feature = "std")]
 pub(crate) use writer::ShardWriter;
 
-use crate::base::cpu::{Inlined, dispatch};
 use crate::base::error::Error;
 use crate::base::storage::{Buffer, Storage};
 use crate::container::Header;
 use crate::container::kind::Kind;
-use crate::traits::batch::Hashes;
+use crate::traits::batch::{Hashes, is_far};
 use crate::traits::filter::{Common, Core, Filter};
 use crate::traits::rate;
 
@@ -72,6 +72,7 @@ use crate::traits::rate;
 pub struct LineFilter<S: Storage = Buffer> {
     common: Common,
     shape: Shape,
+    shortcut: Option<Shortcut>,
     shards: Vec<Shard>,
     key_count: u64,
     storage: S,
@@ -80,8 +81,10 @@ pub struct LineFilter<S: Storage = Buffer> {
 impl<S: Storage> LineFilter<S> {
     pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self, Error> {
         let (shape, shards) = directory::from_words(&header.geometry, header.payload_bytes)?;
+        let common = Common::new(header.hasher);
         Ok(Self {
-            common: Common::new(header.hasher),
+            shortcut: Shortcut::new(shape, common.level),
+            common,
             shape,
             shards,
             key_count: header.key_count,
@@ -92,26 +95,6 @@ impl<S: Storage> LineFilter<S> {
     /// From 4 to 32. An absent key passes with a chance of one in 2 to this power.
     pub fn fingerprint_bits(&self) -> u32 {
         self.shape.bits
-    }
-
-    /// For narrow heads, and CPUs without vector kernels.
-    #[inline(never)]
-    fn contains_from_the_start(&self, hash: u64) -> bool {
-        dispatch!(self.common.level, |isa| {
-            self.view()
-                .finish(isa, Continue(Walk::start(self.shape, hash)))
-        })
-    }
-
-    #[inline(never)]
-    fn contains_past_first_head(&self, isa: Inlined, hash: u64, is_bumped: bool) -> bool {
-        let view = self.view();
-        // Knowing this, the compiler leaves out the code for narrow heads.
-        assert!(view.shape.bits >= MAX_HEAD_WORDS);
-        view.finish(
-            isa,
-            view.after_head(Walk::start(view.shape, hash), is_bumped),
-        )
     }
 
     #[inline(always)]
@@ -139,15 +122,7 @@ impl<S: Storage> Filter for LineFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        match self.common.level.inlined() {
-            Some(isa) if self.shape.bits >= MAX_HEAD_WORDS => {
-                match self.view().read_first_head(isa, hash) {
-                    Break(answer) => answer,
-                    Continue(is_bumped) => self.contains_past_first_head(isa, hash, is_bumped),
-                }
-            }
-            _ => self.contains_from_the_start(hash),
-        }
+        self.holds(hash)
     }
 
     #[inline(always)]
@@ -174,6 +149,11 @@ impl<S: Storage> Core for LineFilter<S> {
 
     fn payload_parts(&self) -> Vec<&[u8]> {
         vec![self.storage.payload()]
+    }
+
+    #[inline]
+    fn is_far(&self) -> bool {
+        is_far(self.storage.payload().len())
     }
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {

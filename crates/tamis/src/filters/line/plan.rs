@@ -267,6 +267,7 @@ impl LinePlan {
         };
         let storage = crate::base::storage::Bytes::narrow(Buffer::owning(memory), 0..length);
         Ok(LineFilter {
+            shortcut: super::Shortcut::new(shape, common.level),
             common,
             shape,
             shards,

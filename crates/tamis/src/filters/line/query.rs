@@ -4,7 +4,7 @@ use core::ops::ControlFlow::{Break, Continue};
 
 use super::directory::Shard;
 use super::kernel::{Kernel, Reading, Window};
-use super::shape::{MAX_HEAD_WORDS, Probe, Shape, next_hash, row_of};
+use super::shape::{MAX_HEAD_WORDS, Probe, ROW_MASK, Shape, next_hash, row_of};
 use crate::base::cpu::prefetch;
 use crate::traits::lookup::Step;
 
@@ -59,12 +59,8 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn tail_matches(&self, isa: impl Kernel, probe: Probe) -> bool {
-        let (tail, row, words) = (
-            self.shape.tail_of(probe),
-            row_of(probe.hash),
-            self.shape.tail_words(),
-        );
+    fn tail_matches(&self, isa: impl Kernel, tail: usize, hash: u64) -> bool {
+        let (row, words) = (row_of(hash), self.shape.tail_words());
         let mut parities = 0;
         for done in (0..words).step_by(8) {
             parities |= u64::from(
@@ -72,7 +68,7 @@ impl<'a> View<'a> {
                     .parities,
             ) << done;
         }
-        parities == probe.hash >> MAX_HEAD_WORDS & !(u64::MAX << words)
+        parities == hash >> MAX_HEAD_WORDS & !(u64::MAX << words)
     }
 
     #[inline(always)]
@@ -87,46 +83,93 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Where a key goes from a head that bumped it, or else matched and has a tail.
     #[inline(always)]
-    pub(super) fn after_head(&self, walk: Walk, is_bumped: bool) -> Step<Walk> {
-        if !is_bumped {
-            return Continue(Walk {
-                is_at_tail: true,
-                ..walk
-            });
+    pub(super) fn prefetch_for(&self, walk: &Walk) {
+        if walk.depth == AT_TAIL {
+            self.prefetch(walk.word, self.shape.tail_words());
+        } else {
+            self.prefetch(walk.word, self.shape.head_words());
         }
-        let (shard, hash) = (
-            &self.shards[walk.shard as usize],
-            next_hash(walk.probe.hash),
-        );
-        match shard.layers.get(usize::from(walk.depth)) {
+    }
+
+    #[inline(always)]
+    fn to_head(self, shard: u32, depth: u8, probe: Probe) -> Step<Walk> {
+        let (word, order, hash) = (self.shape.head_of(probe), probe.order, probe.hash);
+        Continue(Walk {
+            word,
+            hash,
+            shard,
+            depth,
+            order,
+        })
+    }
+
+    #[inline(always)]
+    fn to_tail(self, probe: Probe) -> Step<Walk> {
+        let (word, hash) = (self.shape.tail_of(probe), probe.hash);
+        Continue(Walk {
+            word,
+            hash,
+            shard: 0,
+            depth: AT_TAIL,
+            order: 0,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn first_head(&self, hash: u64) -> Step<Walk> {
+        self.to_head(
+            self.shape.shard_of(hash) as u32,
+            0,
+            self.shape.first_probe(hash),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn first_tail(&self, hash: u64) -> Step<Walk> {
+        self.to_tail(self.shape.first_probe(hash))
+    }
+
+    /// Where a key goes from the layer at `depth` that bumped it. `hash` is its hash in the next.
+    #[inline(always)]
+    pub(super) fn after_bump(&self, shard: u32, depth: u8, hash: u64) -> Step<Walk> {
+        let later = &self.shards[shard as usize];
+        match later.layers.get(usize::from(depth)) {
             Some(layer) if layer.lines == 0 => Break(false),
-            Some(&layer) => Continue(Walk {
-                probe: self.shape.probe(layer, 0, hash),
-                depth: walk.depth + 1,
-                ..walk
-            }),
-            None => Break(shard.stash_holds(self.payload, hash)),
+            Some(&layer) => self.to_head(shard, depth + 1, self.shape.probe(layer, 0, hash)),
+            None => Break(later.stash_holds(self.payload, hash)),
         }
     }
 
     /// Makes the read that `walk` is at.
     #[inline(always)]
     pub(super) fn step(&self, isa: impl Kernel, walk: Walk) -> Step<Walk> {
-        let probe = walk.probe;
-        if walk.is_at_tail {
-            return Break(self.tail_matches(isa, probe));
+        let Walk {
+            word,
+            hash,
+            shard,
+            depth,
+            order,
+        } = walk;
+        if depth == AT_TAIL {
+            return Break(self.tail_matches(isa, word, hash));
         }
-        let head = self.read_head(isa, self.shape.head_of(probe), row_of(probe.hash));
-        let (is_bumped, matches) = (
-            probe.order >= head.tops,
-            self.head_matches(head.parities, probe.hash),
-        );
-        if !is_bumped && (self.shape.tail_words() == 0 || !matches) {
+        let next = next_hash(hash);
+        let head = self.read_head(isa, word, next & ROW_MASK);
+        if order >= head.tops {
+            return self.after_bump(shard, depth, next);
+        }
+        let matches = self.head_matches(head.parities, hash);
+        if self.shape.tail_words() == 0 || !matches {
             return Break(matches);
         }
-        self.after_head(walk, is_bumped)
+        match self.shards[shard as usize]
+            .layers
+            .get(usize::from(depth).wrapping_sub(1))
+        {
+            Some(&layer) => self.to_tail(self.shape.probe(layer, 0, hash)),
+            None => self.first_tail(hash),
+        }
     }
 
     /// Reads on from `step` to the answer.
@@ -139,45 +182,19 @@ impl<'a> View<'a> {
             }
         }
     }
-
-    /// The answer for most keys, or else whether the key was bumped. Heads are whole lines.
-    ///
-    /// It is short because, in a loop, the fewer instructions a lookup has, the
-    /// more cache misses overlap.
-    #[inline(always)]
-    pub(super) fn read_first_head(&self, isa: impl Kernel, hash: u64) -> Step<bool> {
-        let probe = self.shape.first_probe(hash);
-        let head = isa.read(self.whole_head(self.shape.head_of(probe)), row_of(hash));
-        if probe.order >= head.tops {
-            return Continue(true);
-        }
-        let matches = self.head_matches(head.parities, hash);
-        if self.shape.tail_words() > 0 && matches {
-            return Continue(false);
-        }
-        Break(matches)
-    }
 }
 
-/// A key on its way through the layers.
+/// A key on its way through the layers, at a head or a tail that it has yet to read.
 #[derive(Clone, Copy)]
 pub(super) struct Walk {
-    pub(super) probe: Probe,
+    /// The offset of the head or tail.
+    word: usize,
+    /// The key's hash in this layer.
+    hash: u64,
     shard: u32,
-    /// How many layers have bumped it.
+    /// How many layers have bumped it, or [`AT_TAIL`].
     depth: u8,
-    /// Whether its head matched, so that only its tail is left to read.
-    pub(super) is_at_tail: bool,
+    order: u8,
 }
 
-impl Walk {
-    #[inline(always)]
-    pub(super) fn start(shape: Shape, hash: u64) -> Self {
-        Self {
-            probe: shape.first_probe(hash),
-            shard: shape.shard_of(hash) as u32,
-            depth: 0,
-            is_at_tail: false,
-        }
-    }
-}
+const AT_TAIL: u8 = u8::MAX;

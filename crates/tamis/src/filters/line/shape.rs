@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::base::hash::remix;
-use crate::base::storage::padded;
+use crate::base::storage::{Grid, LINE_BYTES, padded};
 use crate::container::require;
 
 /// About 61 keys fit a line. Offering more fills lines better, and bumps more keys: here 9%.
@@ -42,6 +42,8 @@ pub(super) struct Layer {
 pub(super) struct Probe {
     pub(super) layer: Layer,
     pub(super) line: u32,
+    /// How far through the line its position is, in 2^-32.
+    pub(super) fraction: u32,
     /// The key is in this line if its order is below the line's threshold.
     pub(super) order: u8,
     /// Its low bits are the fingerprint.
@@ -155,13 +157,24 @@ impl Shape {
     #[inline(always)]
     fn probe_at(self, layer: Layer, position: u32, hash: u64) -> Probe {
         let product = u64::from(position) * u64::from(layer.lines);
-        let order = ((product & 0xffff_ffff) * u64::from(self.head_mask())) >> 32;
         Probe {
             layer,
             line: (product >> 32) as u32,
-            order: order as u8,
+            fraction: product as u32,
+            order: self.order_at(product as u32),
             hash,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn order_at(self, fraction: u32) -> u8 {
+        ((u64::from(fraction) * u64::from(self.head_mask())) >> 32) as u8
+    }
+
+    /// Where the heads of the first layers are, if each is a whole cache line.
+    pub(super) fn first_heads(self) -> Option<Grid> {
+        let stride = u32::try_from(self.first_bytes / LINE_BYTES as u64).ok()?;
+        Grid::new(self.shard_bits, stride, self.first_lines).filter(|_| self.bits >= MAX_HEAD_WORDS)
     }
 
     /// The offset of the probed line's head, in words.

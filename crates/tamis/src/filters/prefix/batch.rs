@@ -9,6 +9,7 @@ use super::kernel::Kernel;
 use super::probe::spare_hash;
 use super::shape::Shape;
 use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::storage::{At, pick_places};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::lookup::{self, Lookup, Step};
 use crate::traits::pipeline::{self, Column, GROUP, Stages, keys_of};
@@ -71,20 +72,10 @@ impl Shape {
     }
 }
 
-/// The bin and the fingerprint of each key.
-#[derive(Default)]
-struct Places {
-    bins: Column<usize>,
-    fingerprints: Column<u32>,
-}
-
-impl Places {
-    #[inline(always)]
-    fn locate(&mut self, shape: &Shape, hashes: &[u64]) {
-        shape.bins.pick_all(hashes, &mut self.bins[..]);
-        for (fingerprint, &hash) in self.fingerprints.iter_mut().zip(hashes) {
-            *fingerprint = fingerprint_of(hash);
-        }
+#[inline(always)]
+fn fill_fingerprints(fingerprints: &mut Column<u32>, hashes: &[u64]) {
+    for (fingerprint, &hash) in fingerprints.iter_mut().zip(hashes) {
+        *fingerprint = fingerprint_of(hash);
     }
 }
 
@@ -99,47 +90,47 @@ struct Asking<'a, I> {
 
 /// What a first look at each key's bin found.
 #[derive(Default)]
-struct Found {
-    places: Places,
+struct Found<'a> {
+    bins: Column<At<'a, BIN_BYTES>>,
+    fingerprints: Column<u32>,
     equal_bytes: Column<u32>,
     bounds: [Column<u8>; 2],
 }
 
-impl<I: Kernel> Lookup for Asking<'_, I> {
-    type Work = Found;
+impl<'a, I: Kernel> Lookup for Asking<'a, I> {
+    type Work = Found<'a>;
     /// A hash in the spare.
     type Read = u64;
 
     #[inline(always)]
-    fn locate(self, hashes: &mut [u64], found: &mut Found) {
-        found.places.locate(self.shape, hashes);
+    fn locate(self, hashes: &mut [u64], found: &mut Found<'a>) {
+        pick_places(self.shape.bins, self.bins, hashes, &mut found.bins[..]);
+        fill_fingerprints(&mut found.fingerprints, hashes);
     }
 
     #[inline(always)]
-    fn fetch(self, found: &Found, key: usize) {
-        prefetch(self.bins.as_ptr().wrapping_add(found.places.bins[key]));
+    fn fetch(self, found: &Found<'a>, key: usize) {
+        prefetch(found.bins[key].0);
     }
 
     #[inline(always)]
-    fn read(self, _: u64, found: &mut Found, key: usize, _: &mut bool) {
-        let bin = &self.bins[found.places.bins[key]];
-        found.equal_bytes[key] = self
-            .isa
-            .bytes_equal(bin, found.places.fingerprints[key] as u8);
+    fn read(self, _: u64, found: &mut Found<'a>, key: usize, _: &mut bool) {
+        let bin = found.bins[key].0;
+        found.equal_bytes[key] = self.isa.bytes_equal(bin, found.fingerprints[key] as u8);
         [found.bounds[0][key], found.bounds[1][key]] = bin::bound_bytes(bin);
     }
 
     /// Only the keys whose remainder is somewhere in their bin have its counts decoded.
     #[inline(always)]
-    fn settle(self, hashes: &[u64], found: &mut Found, answers: &mut Column<bool>) -> u64 {
-        let (Places { bins, fingerprints }, [highs, lows]) = (&found.places, &found.bounds);
+    fn settle(self, hashes: &[u64], found: &mut Found<'a>, answers: &mut Column<bool>) -> u64 {
+        let (fingerprints, [highs, lows]) = (&found.fingerprints, &found.bounds);
         let mut defers = Column::default();
         for key in 0..GROUP {
             answers[key] = bin::any_in_body(found.equal_bytes[key]);
             defers[key] = bin::is_past_bound([highs[key], lows[key]], fingerprints[key]);
         }
         for key in keys_of(answers.bits(hashes.len())) {
-            let bin = &self.bins[bins[key]];
+            let bin = found.bins[key].0;
             answers[key] =
                 bin::any_in_run(self.isa, bin, fingerprints[key], found.equal_bytes[key]);
         }
@@ -147,10 +138,10 @@ impl<I: Kernel> Lookup for Asking<'_, I> {
     }
 
     #[inline(always)]
-    fn after_first(self, _: u64, found: &Found, key: usize) -> Step<u64> {
+    fn after_first(self, hash: u64, found: &Found<'a>, key: usize) -> Step<u64> {
         Continue(spare_hash(
-            found.places.bins[key],
-            found.places.fingerprints[key],
+            self.shape.bins.pick(hash),
+            found.fingerprints[key],
         ))
     }
 
@@ -163,6 +154,13 @@ impl<I: Kernel> Lookup for Asking<'_, I> {
     fn read_again(self, hash: u64) -> Step<u64> {
         Break(self.shape.spare.contains(self.level, self.spare, hash))
     }
+}
+
+/// The bin and the fingerprint of each key.
+#[derive(Default)]
+struct Places {
+    bins: Column<usize>,
+    fingerprints: Column<u32>,
 }
 
 struct Adding<'a, I> {
@@ -191,7 +189,8 @@ impl<I: Kernel> Stages for Adding<'_, I> {
 
     #[inline(always)]
     fn locate(&self, hashes: &mut [u64], places: &mut Places) {
-        places.locate(&self.shape, hashes);
+        self.shape.bins.pick_all(hashes, &mut places.bins[..]);
+        fill_fingerprints(&mut places.fingerprints, hashes);
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The steps of a bin that vector instructions speed up.
 
 use super::bin::{BODY_START, Bin};
-use crate::base::cpu::Portable;
+use crate::base::cpu::{Portable, pack_flags};
 
 /// Masks have one bit for each of a bin's 32 bytes, header included.
 pub(super) trait Kernel: Copy {
@@ -32,11 +32,7 @@ pub(super) trait Kernel: Copy {
 fn mask_where(bin: &Bin, wanted: impl Fn(u8) -> bool) -> u32 {
     // Written in two steps, so that the comparison vectorises on any target.
     let flags = bin.map(|byte| u8::from(wanted(byte)));
-    let bytes = flags
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&eight| crate::traits::batch::pack_flags(eight));
+    let bytes = flags.as_chunks().0.iter().map(|&eight| pack_flags(eight));
     bytes
         .rev()
         .fold(0, |mask, byte| mask << 8 | u32::from(byte))

@@ -19,6 +19,7 @@ mod x86;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use probe::Shortcut;
 use shape::Shape;
 
 use crate::base::error::{Error, error};
@@ -26,7 +27,7 @@ use crate::base::storage::{Buffer, Bytes, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::key::KeyHasher;
-use crate::traits::batch::Hashes;
+use crate::traits::batch::{Hashes, is_far};
 use crate::traits::filter::{Common, Core, Filter};
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::rate::{self, Percent};
@@ -50,6 +51,7 @@ use crate::traits::rate::{self, Percent};
 pub struct PrefixFilter<S: Storage = Buffer> {
     common: Common,
     shape: Shape,
+    shortcut: Option<Shortcut>,
     insert_count: u64,
     /// False from loading until the first insert, so that lookups alone need no scan.
     bins_checked: bool,
@@ -73,6 +75,7 @@ impl PrefixFilter {
             .0
             .fill(bin::EMPTY);
         Ok(Self {
+            shortcut: Shortcut::new(shape, common.level),
             common,
             shape,
             insert_count: 0,
@@ -112,8 +115,10 @@ impl<S: Storage> PrefixFilter<S> {
     pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self, Error> {
         let shape = Shape::from_words(header.fixed_geometry()?)?;
         require(shape.bytes() == header.payload_bytes && header.key_count <= shape.capacity)?;
+        let common = Common::new(header.hasher);
         Ok(Self {
-            common: Common::new(header.hasher),
+            shortcut: Shortcut::new(shape, common.level),
+            common,
             shape,
             insert_count: header.key_count,
             bins_checked: false,
@@ -148,8 +153,14 @@ impl<S: Storage> Filter for PrefixFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        self.shape
-            .contains(self.common.level, self.storage.payload(), hash)
+        let bytes = self.storage.payload();
+        match self.shortcut.and_then(
+            #[inline(always)]
+            |shortcut| shortcut.contains(bytes, hash),
+        ) {
+            Some(answer) => answer,
+            None => self.shape.contains(self.common.level, bytes, hash),
+        }
     }
 
     #[inline(always)]
@@ -175,6 +186,11 @@ impl<S: Storage> Core for PrefixFilter<S> {
 
     fn payload_parts(&self) -> Vec<&[u8]> {
         vec![self.storage.payload()]
+    }
+
+    #[inline]
+    fn is_far(&self) -> bool {
+        is_far(self.storage.payload().len())
     }
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {

@@ -2,14 +2,13 @@
 
 #![allow(unsafe_code)]
 
-use core::arch::asm;
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
 use super::bin::{BODY_START, Bin};
 use super::kernel::{BYTE_INDICES, Kernel};
-use crate::base::cpu::{Avx2, Avx512, Inlined, Portable, has_fast_pdep};
+use crate::base::cpu::{Avx2, Avx512, Inlined, Portable, has_fast_pdep, with_ymm};
 
 /// The bytes of `bin`, each one place higher.
 #[inline(always)]
@@ -119,60 +118,38 @@ impl Kernel for Avx512 {
     }
 }
 
-// Only lookups are short enough to gain from inlining.
-impl Kernel for Inlined {
-    #[inline(always)]
-    fn bytes_equal(self, bin: &Bin, remainder: u8) -> u32 {
-        if cfg!(target_feature = "avx2") {
-            return self.avx2().bytes_equal(bin, remainder);
-        }
-        let [low, high]: [__m128i; 2] = cast(*bin);
-        let spread;
-        // SAFETY: `self` proves AVX2, and only the named register changes.
-        unsafe {
-            asm!(
-                "vmovd {spread}, {remainder:e}",
-                "vpbroadcastb {spread}, {spread}",
-                remainder = in(reg) u32::from(remainder),
-                spread = out(xmm_reg) spread,
-                options(nomem, nostack, preserves_flags)
-            );
-            let equal = |half| _mm_movemask_epi8(_mm_cmpeq_epi8(half, spread)) as u32;
-            equal(low) | equal(high) << 16
-        }
+/// [`holds`](super::bin::holds), step for step, for a caller of any instruction set. It is quick only with a fast `pdep`.
+#[inline(always)]
+pub(super) fn holds_inlined(_proof: Inlined, bin: &Bin, fingerprint: u32) -> bool {
+    let matches: u64;
+    // SAFETY: the token proves AVX2, BMI1 and BMI2, and the loads are within the bin.
+    unsafe {
+        with_ymm!(
+            [
+                "vmovd xmm0, {fingerprint:e}",
+                "vpbroadcastb ymm0, xmm0",
+                "vpcmpeqb ymm0, ymm0, [{bin}]",
+                "shr {fingerprint:e}, 8",
+                "imul {zeros}, [{bin}], -2",
+                "dec {zeros}",
+                "mov {start:e}, 3",
+                "shlx {start}, {start}, {fingerprint}",
+                "pdep {zeros}, {start}, {zeros}",
+                "blsi {start}, {zeros}",
+                "xor {zeros}, {start}",
+                "shr {zeros}, 1",
+                "sub {zeros}, {start}",
+                "shrx {zeros}, {zeros}, {fingerprint}",
+                "vpmovmskb {start:e}, ymm0",
+                "shr {start:e}, 7",
+                "and {start:e}, {zeros:e}",
+            ],
+            bin = in(reg) bin,
+            fingerprint = inout(reg) u64::from(fingerprint) => _,
+            zeros = out(reg) _,
+            start = out(reg) matches,
+            options(readonly, nostack),
+        );
     }
-
-    fn bytes_below(self, bin: &Bin, remainder: u8) -> u32 {
-        self.avx2().bytes_below(bin, remainder)
-    }
-
-    fn shift_in(self, bin: &mut Bin, place: usize, remainder: u8, header: u64) {
-        self.avx2().shift_in(bin, place, remainder, header);
-    }
-
-    #[inline(always)]
-    fn selects_quickly(self) -> bool {
-        has_fast_pdep()
-    }
-
-    #[inline(always)]
-    fn select_pair(self, word: u64, rank: u32) -> u64 {
-        if !has_fast_pdep() {
-            return Portable.select_pair(word, rank);
-        }
-        let pair;
-        // SAFETY: `self` proves BMI2, and only the named register changes.
-        unsafe {
-            asm!(
-                "shlx {pair}, {three}, {rank}",
-                "pdep {pair}, {pair}, {word}",
-                three = in(reg) 3_u64,
-                rank = in(reg) u64::from(rank),
-                word = in(reg) word,
-                pair = out(reg) pair,
-                options(nomem, nostack, preserves_flags)
-            );
-        }
-        pair
-    }
+    matches as u32 != 0
 }

@@ -38,7 +38,7 @@ use crate::base::error::Result;
 use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, inconsistent, require};
-use crate::traits::batch::Hashes;
+use crate::traits::batch::{Hashes, is_far};
 use crate::traits::filter::{Common, Core, Filter};
 use crate::traits::rate::with_hash_collisions;
 
@@ -166,6 +166,11 @@ impl<S: Storage> Core for ThresholdFilter<S> {
 
     fn payload_parts(&self) -> Vec<&[u8]> {
         Vec::from([self.payload()])
+    }
+
+    #[inline]
+    fn is_far(&self) -> bool {
+        is_far(self.storage.payload().len())
     }
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {

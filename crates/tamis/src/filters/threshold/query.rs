@@ -9,10 +9,10 @@ use super::kernel::{Kernel, Line};
 use super::layout::inline;
 use super::options::ThresholdLayout;
 use crate::base::cpu::{Level, dispatch, prefetch};
-use crate::base::hash::reduce_in_lanes;
+use crate::base::storage::{At, LINE_BYTES, Row};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::lookup::{self, Lookup, Step};
-use crate::traits::pipeline::{self, Column, Stages};
+use crate::traits::pipeline::{self, Column, GROUP, Stages};
 
 pub(super) fn batch(
     level: Level,
@@ -34,10 +34,35 @@ pub(super) fn batch(
         );
     }
     let (lines, probes) = (payload.as_chunks().0, geometry.probes);
+    let row = lines
+        .len()
+        .try_into()
+        .ok()
+        .and_then(|count| Row::new(lines, count));
     dispatch!(level, |isa| match probes {
         // Twice, so that in this arm the compiler knows that the kernel takes one step.
-        ..=8 => lookup::answer(Inline { isa, lines, probes }, hashes, far, answers),
-        _ => lookup::answer(Inline { isa, lines, probes }, hashes, far, answers),
+        1..=8 => lookup::answer(
+            Inline {
+                isa,
+                lines,
+                row,
+                probes
+            },
+            hashes,
+            far,
+            answers
+        ),
+        _ => lookup::answer(
+            Inline {
+                isa,
+                lines,
+                row,
+                probes
+            },
+            hashes,
+            far,
+            answers
+        ),
     });
 }
 
@@ -60,13 +85,17 @@ pub(super) fn inline_single(isa: impl Kernel, lines: &[Line], probes: u32, hash:
 struct Inline<'a, I> {
     isa: I,
     lines: &'a [Line],
+    /// The lines again, unless there are too many for vector code to pick among.
+    row: Option<Row<'a, LINE_BYTES>>,
     probes: u32,
 }
 
 #[derive(Default)]
-struct Work {
-    blocks: Column<usize>,
+struct Work<'a> {
+    blocks: Column<At<'a, LINE_BYTES>>,
     words: Column<u64>,
+    /// The low byte of each hash, which holds its order.
+    low_bytes: Column<u8>,
     /// The last byte of each key's first block, which holds its threshold.
     last_bytes: Column<u8>,
 }
@@ -77,51 +106,53 @@ struct SecondBlock {
     word: u64,
 }
 
-impl<I: Kernel> Lookup for Inline<'_, I> {
-    type Work = Work;
+impl<'a, I: Kernel> Lookup for Inline<'a, I> {
+    type Work = Work<'a>;
     type Read = SecondBlock;
 
     #[inline(always)]
-    fn locate(self, hashes: &mut [u64], work: &mut Work) {
+    fn locate(self, hashes: &mut [u64], work: &mut Work<'a>) {
         for (word, &hash) in work.words.iter_mut().zip(&*hashes) {
             *word = probe_word(hash);
         }
+        for (low_byte, &hash) in work.low_bytes.iter_mut().zip(&*hashes) {
+            *low_byte = hash as u8;
+        }
         let pairs = work.blocks.iter_mut().zip(&*hashes);
-        if let Ok(count) = u32::try_from(self.lines.len()) {
+        if let Some(row) = self.row {
             for (block, &hash) in pairs {
-                *block = reduce_in_lanes(hash, count) as usize;
+                *block = At(row.by_whole(hash));
             }
         } else {
             for (block, &hash) in pairs {
-                *block = first_block(hash, self.lines.len());
+                *block = At(&self.lines[first_block(hash, self.lines.len())]);
             }
         }
     }
 
     #[inline(always)]
-    fn fetch(self, work: &Work, key: usize) {
-        prefetch(self.lines.as_ptr().wrapping_add(work.blocks[key]));
+    fn fetch(self, work: &Work<'a>, key: usize) {
+        prefetch(work.blocks[key].0);
     }
 
     #[inline(always)]
-    fn read(self, _: u64, work: &mut Work, key: usize, answer: &mut bool) {
-        let line = &self.lines[work.blocks[key]];
+    fn read(self, _: u64, work: &mut Work<'a>, key: usize, answer: &mut bool) {
+        let line = work.blocks[key].0;
         *answer = self.isa.covers(line, work.words[key], self.probes);
         work.last_bytes[key] = inline::last_byte(line);
     }
 
     #[inline(always)]
-    fn settle(self, hashes: &[u64], work: &mut Work, _: &mut Column<bool>) -> u64 {
+    fn settle(self, hashes: &[u64], work: &mut Work<'a>, _: &mut Column<bool>) -> u64 {
         let mut refused = Column::default();
-        for ((refused, &hash), &last_byte) in refused.iter_mut().zip(hashes).zip(&*work.last_bytes)
-        {
-            *refused = refuses(last_byte, hash);
+        for key in 0..GROUP {
+            refused[key] = refuses(work.last_bytes[key], work.low_bytes[key].into());
         }
         refused.bits(hashes.len())
     }
 
     #[inline(always)]
-    fn after_first(self, hash: u64, work: &Work, key: usize) -> Step<SecondBlock> {
+    fn after_first(self, hash: u64, work: &Work<'a>, key: usize) -> Step<SecondBlock> {
         Continue(SecondBlock {
             block: second_block(hash, self.lines.len()),
             word: work.words[key],

@@ -1,0 +1,70 @@
+//! Hashing keys in batches.
+
+use super::{Key, KeyHasher, KeyRef};
+use crate::base::cpu::{Level, dispatch, prefetch};
+
+/// Strings are hashed this many at a time: a bit for each fits in a word.
+const AT_ONCE: usize = 64;
+
+impl KeyHasher {
+    #[inline(always)]
+    pub(crate) fn hash_many_at<K: Key>(&self, level: Level, keys: &[K], hashes: &mut [u64]) {
+        assert_eq!(keys.len(), hashes.len(), "one hash for each key");
+        // For one concrete type of key, only one of the two is compiled.
+        if let Some(KeyRef::Int(_)) = keys.first().map(K::as_key) {
+            return self.hash_integers(level, keys, hashes);
+        }
+        for (keys, hashes) in keys.chunks(AT_ONCE).zip(hashes.chunks_mut(AT_ONCE)) {
+            self.hash_strings(keys, hashes);
+        }
+    }
+
+    #[inline(always)]
+    fn hash_integers<K: Key>(&self, level: Level, keys: &[K], hashes: &mut [u64]) {
+        dispatch!(level, |_isa, keys, hashes| {
+            let hasher = *self;
+            for (hash, key) in hashes.iter_mut().zip(keys) {
+                *hash = hasher.hash(key);
+            }
+        });
+    }
+
+    /// XXH3 takes another path from 9 bytes and from 17, and among words and names that branch is
+    /// mispredicted for one key in two. So the keys of each path are hashed together.
+    fn hash_strings<K: Key>(&self, keys: &[K], hashes: &mut [u64]) {
+        let (mut from_9, mut from_17) = (0_u64, 0_u64);
+        for key in keys.iter().rev() {
+            let length = bytes_of(key).len();
+            from_9 = 2 * from_9 + u64::from(length >= 9);
+            from_17 = 2 * from_17 + u64::from(length >= 17);
+        }
+        let all = u64::MAX >> (AT_ONCE - keys.len());
+        let hasher = *self;
+        for mut waiting in [all & !from_9, from_9 & !from_17, from_17] {
+            while waiting != 0 {
+                let index = waiting.trailing_zeros() as usize;
+                hashes[index] = hasher.hash(&keys[index]);
+                waiting &= waiting - 1;
+            }
+        }
+    }
+}
+
+/// Prefetches the bytes that `keys` point to. For integers it does nothing.
+#[inline(always)]
+pub(crate) fn prefetch_bytes<K: Key>(keys: &[K]) {
+    for key in keys {
+        if let Some(first) = bytes_of(key).first() {
+            prefetch(first);
+        }
+    }
+}
+
+#[inline(always)]
+fn bytes_of<K: Key>(key: &K) -> &[u8] {
+    match key.as_key() {
+        KeyRef::Bytes(bytes) => bytes,
+        KeyRef::Str(text) => text.as_bytes(),
+        _ => &[],
+    }
+}
