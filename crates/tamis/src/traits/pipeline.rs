@@ -56,8 +56,13 @@ impl Column<bool> {
         match output.first_chunk_mut() {
             // At a known length it is a vector move and not a call.
             Some(whole) => *whole = self.0,
-            None => output.copy_from_slice(&self.0[..output.len()]),
+            None => self.copy_part_to(output),
         }
+    }
+
+    #[inline(never)]
+    fn copy_part_to(&self, output: &mut [bool]) {
+        output.copy_from_slice(&self.0[..output.len()]);
     }
 }
 

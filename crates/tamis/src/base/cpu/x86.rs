@@ -60,9 +60,9 @@ token! {
 
 token! {
     /// Proof of all that [`Avx2`] proves, and of AVX-512 with its population
-    /// count: Ice Lake, Zen 4 and later.
+    /// count and byte permutes: Ice Lake, Zen 4 and later.
     Avx512: "avx2", "bmi1", "bmi2", "lzcnt", "popcnt",
-        "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vpopcntdq"
+        "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vpopcntdq"
 }
 
 impl Avx512 {

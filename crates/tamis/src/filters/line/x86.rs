@@ -116,6 +116,29 @@ impl Kernel for Avx512 {
             }
         }
     }
+
+    /// One mask serves the four keys. On Intel CPUs, a single port makes masks and moves them.
+    #[inline(always)]
+    fn read_four(self, windows: [&Window; 4], rows: &[u64; 4]) -> Readings {
+        const LOW_BYTES: u64 = u64::from_le_bytes([0, 8, 16, 24, 32, 40, 48, 56]);
+        const HIGH_BYTES: u64 = u64::from_le_bytes([7, 15, 23, 31, 39, 47, 55, 63]);
+        let ends = cast([[LOW_BYTES; 4], [HIGH_BYTES; 4]]);
+        let mut gathered = self.splat(0);
+        // SAFETY: `self` proves AVX-512 F, BW and VBMI.
+        let bits = unsafe {
+            for key in 0..4 {
+                let words = cast(*windows[key]);
+                let counts = self.parity(self.and(words, self.splat(rows[key])));
+                // Each word's count with the word's top bit: `counts | words & 1 << 63`.
+                let both = _mm512_ternarylogic_epi64::<0xf8>(counts, words, self.splat(1 << 63));
+                let places = 0xff_0000_00ff << (8 * key);
+                gathered = _mm512_mask_permutexvar_epi8(gathered, places, ends, both);
+            }
+            _mm512_test_epi8_mask(gathered, cast([[1_u8; 32], [0x80; 32]]))
+        };
+        let [parities, tops] = cast(bits);
+        Readings { parities, tops }
+    }
 }
 
 impl Lanes for Avx2 {

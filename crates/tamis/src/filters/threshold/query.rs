@@ -138,8 +138,8 @@ impl<'a, I: Kernel> Lookup for Inline<'a, I> {
     #[inline(always)]
     fn read(self, _: u64, work: &mut Work<'a>, key: usize, answer: &mut bool) {
         let line = work.blocks[key].0;
-        *answer = self.isa.covers(line, work.words[key], self.probes);
         work.last_bytes[key] = inline::last_byte(line);
+        *answer = self.isa.covers(line, work.words[key], self.probes);
     }
 
     #[inline(always)]
