@@ -1,7 +1,7 @@
 //! Hashing keys in batches.
 
 use super::{Key, KeyHasher, KeyRef};
-use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::cpu::{Level, bits_of, dispatch, prefetch};
 
 /// Strings are hashed this many at a time: a bit for each fits in a word.
 const AT_ONCE: usize = 64;
@@ -32,12 +32,13 @@ impl KeyHasher {
     /// XXH3 takes another path from 9 bytes and from 17, and among words and names that branch is
     /// mispredicted for one key in two. So the keys of each path are hashed together.
     fn hash_strings<K: Key>(&self, keys: &[K], hashes: &mut [u64]) {
-        let (mut from_9, mut from_17) = (0_u64, 0_u64);
-        for key in keys.iter().rev() {
-            let length = bytes_of(key).len();
-            from_9 = 2 * from_9 + u64::from(length >= 9);
-            from_17 = 2 * from_17 + u64::from(length >= 17);
+        // A length that wraps only lands in the wrong company.
+        let (mut lengths, hashes) = ([0; AT_ONCE], &mut hashes[..keys.len()]);
+        for (length, key) in lengths.iter_mut().zip(keys) {
+            *length = bytes_of(key).len() as u8;
         }
+        let from_9 = bits_of(&lengths.map(|length| length >= 9));
+        let from_17 = bits_of(&lengths.map(|length| length >= 17));
         let all = u64::MAX >> (AT_ONCE - keys.len());
         let hasher = *self;
         for mut waiting in [all & !from_9, from_9 & !from_17, from_17] {
@@ -54,8 +55,8 @@ impl KeyHasher {
 #[inline(always)]
 pub(crate) fn prefetch_bytes<K: Key>(keys: &[K]) {
     for key in keys {
-        if let Some(first) = bytes_of(key).first() {
-            prefetch(first);
+        if !matches!(key.as_key(), KeyRef::Int(_)) {
+            prefetch(bytes_of(key).as_ptr());
         }
     }
 }

@@ -340,7 +340,8 @@ impl Hashing {
     #[inline(always)]
     fn with_few<K: Key, R>(&self, keys: &[K], body: impl FnOnce(&[u64]) -> R) -> R {
         let hashes = &mut [0; SMALLEST_BATCH][..keys.len()];
-        self.hasher.hash_many_at(self.level, keys, hashes);
+        self.hasher
+            .hash_many_at(self.level.for_short_work(), keys, hashes);
         body(hashes)
     }
 

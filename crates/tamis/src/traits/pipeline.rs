@@ -3,6 +3,9 @@
 //! Keys go in groups. Each turn hashes one group and locates it with vector code, and then
 //! prefetches its places one by one while it visits those of the group before. So the stream of
 //! prefetches is never drained, and the next hashing runs while they are still on their way.
+//!
+//! Locating eight keys at a time between the visits spreads the prefetches more evenly still,
+//! but takes a tenth more instructions, and measured no faster.
 
 use core::ops::{Deref, DerefMut};
 

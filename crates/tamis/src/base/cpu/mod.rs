@@ -141,6 +141,16 @@ static CHOSEN: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
 });
 
 impl Level {
+    /// The level for a few dozen keys, which is too few to hide the latency of AVX-512's products.
+    #[inline(always)]
+    pub(crate) fn for_short_work(self) -> Self {
+        #[cfg(kernels = "x86")]
+        if let Self::Avx512(isa) = self {
+            return Self::Avx2(isa.avx2());
+        }
+        self
+    }
+
     /// `None` for the portable level of a target that has a better one.
     #[inline(always)]
     pub(crate) fn inlined(self) -> Option<Inlined> {

@@ -25,6 +25,8 @@ use crate::base::error::Result;
 pub struct Buffer {
     /// Points into `owner`, so that a query need not ask which kind of owner it is.
     bytes: NonNull<[u8]>,
+    /// Their length, or 0 if they are shared, so that an insert's bounds check also tells which.
+    writable_length: usize,
     owner: Owner,
 }
 
@@ -46,6 +48,7 @@ impl Buffer {
 
     pub(crate) fn owning(mut memory: Aligned<u8>) -> Self {
         Self {
+            writable_length: memory.len(),
             bytes: NonNull::from(&mut *memory),
             owner: Owner::Sole(memory),
         }
@@ -63,6 +66,7 @@ impl Buffer {
         let owner = Arc::new(owner);
         Self {
             bytes: NonNull::from((*owner).as_ref()),
+            writable_length: 0,
             owner: Owner::Shared(owner),
         }
     }
@@ -79,19 +83,15 @@ impl Buffer {
         if let Owner::Shared(_) = self.owner {
             self.unshare()?;
         }
-        // SAFETY: the owner is `Sole`, whose pointer came from a unique borrow
-        // and is held by this `Buffer` alone.
-        Ok(unsafe { self.bytes.as_mut() })
+        Ok(self.owned_mut())
     }
 
     /// The bytes for writing, or none at all if they are shared.
     #[inline(always)]
     pub(crate) fn owned_mut(&mut self) -> &mut [u8] {
-        match self.owner {
-            // SAFETY: as in `make_mut`.
-            Owner::Sole(_) => unsafe { self.bytes.as_mut() },
-            Owner::Shared(_) => &mut [],
-        }
+        // SAFETY: the length is at most that of the bytes, and is 0 unless the owner is `Sole`,
+        // whose pointer came from a unique borrow and is held by this `Buffer` alone.
+        unsafe { NonNull::slice_from_raw_parts(self.bytes.cast(), self.writable_length).as_mut() }
     }
 
     #[cold]
@@ -105,6 +105,7 @@ impl Buffer {
         // SAFETY: the range was just checked to lie within the bytes.
         let start = unsafe { self.bytes.cast::<u8>().add(range.start) };
         self.bytes = NonNull::slice_from_raw_parts(start, range.len());
+        self.writable_length = self.writable_length.min(range.len());
         self
     }
 
@@ -114,6 +115,7 @@ impl Buffer {
             Owner::Shared(_) => self,
             Owner::Sole(_) => Self {
                 bytes: self.bytes,
+                writable_length: 0,
                 owner: Owner::Shared(Arc::new(self.owner)),
             },
         }
@@ -128,6 +130,7 @@ impl Clone for Buffer {
         match &self.owner {
             Owner::Shared(owner) => Self {
                 bytes: self.bytes,
+                writable_length: 0,
                 owner: Owner::Shared(owner.clone()),
             },
             Owner::Sole(_) => {

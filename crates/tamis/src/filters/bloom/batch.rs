@@ -170,34 +170,36 @@ struct Setting<'a, I, const REPORTS: bool> {
 }
 
 impl<I: Kernel, const REPORTS: bool> Stages for Setting<'_, I, REPORTS> {
-    /// Each key's block, and whether it changed.
-    type Work = (Column<usize>, Column<bool>);
+    /// Each key's block, its hash, and whether the block changed. A kernel can broadcast
+    /// the hash straight from here, which it could not from an argument.
+    type Work = (Column<usize>, Column<u64>, Column<bool>);
 
     #[inline(always)]
-    fn locate(&self, hashes: &mut [u64], (picks, _): &mut Self::Work) {
+    fn locate(&self, hashes: &mut [u64], (picks, keys, _): &mut Self::Work) {
         if self.region > 0 {
             for hash in &mut *hashes {
                 *hash = Shape::hash_in(self.region, *hash);
             }
         }
         self.shape.blocks.pick_all(hashes, &mut picks[..]);
+        keys.copy_from_slice(hashes);
     }
 
     #[inline(always)]
-    fn fetch(&self, (picks, _): &Self::Work, key: usize) {
+    fn fetch(&self, (picks, ..): &Self::Work, key: usize) {
         prefetch(self.blocks.as_ptr().wrapping_add(picks[key]));
     }
 
     #[inline(always)]
-    fn visit(&mut self, hash: u64, (picks, changed): &mut Self::Work, key: usize) {
-        let has_changed = self.isa.set(&mut self.blocks[picks[key]], hash as u32);
+    fn visit(&mut self, _: u64, (picks, keys, changed): &mut Self::Work, key: usize) {
+        let has_changed = self.isa.set(&mut self.blocks[picks[key]], keys[key] as u32);
         if REPORTS {
             changed[key] = has_changed;
         }
     }
 
     #[inline(always)]
-    fn finish(&mut self, first: usize, hashes: &[u64], (_, changed): &mut Self::Work) {
+    fn finish(&mut self, first: usize, hashes: &[u64], (.., changed): &mut Self::Work) {
         if REPORTS {
             let flags = &mut self.is_new[first..][..hashes.len()];
             for (is_new, changed) in flags.iter_mut().zip(**changed) {

@@ -127,8 +127,7 @@ impl<S: Storage> Filter for LineFilter<S> {
 
     #[inline(always)]
     fn prefetch_hash(&self, hash: u64) {
-        let head = self.shape.head_of(self.shape.first_probe(hash));
-        self.view().prefetch(head, self.shape.head_words());
+        self.prefetch_heads(hash);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Single lookups.
 
+use core::hint::select_unpredictable;
+
 use super::LineFilter;
 use super::kernel::Kernel;
 use super::shape::{MAX_HEAD_WORDS, ROW_MASK, Shape, next_hash};
@@ -45,6 +47,28 @@ impl<S: Storage> LineFilter<S> {
             return self.holds_in_first_tail(hash);
         }
         matches
+    }
+
+    /// A bumped key would wait for memory twice in a row. Nearly all are in the last quarter of
+    /// their line, so for those keys the second head is asked for along with the first.
+    ///
+    /// In a lookup itself this loses: with more instructions, fewer lookups overlap.
+    #[inline(always)]
+    pub(super) fn prefetch_heads(&self, hash: u64) {
+        let (shape, view) = (self.shape, self.view());
+        let first = shape.first_probe(hash);
+        let second = shape.probe(
+            self.shards[shape.shard_of(hash)].layers[0],
+            0,
+            next_hash(hash),
+        );
+        let [first_head, second_head] = [shape.head_of(first), shape.head_of(second)];
+        view.prefetch(first_head, shape.head_words());
+        let is_late = first.fraction >= 3 << 30;
+        view.prefetch(
+            select_unpredictable(is_late, second_head, first_head),
+            shape.head_words(),
+        );
     }
 
     #[cold]
