@@ -9,9 +9,12 @@ use tamis::{AnyFilter, Filter, Insert};
 use xxhash_rust::xxh3::xxh3_64;
 
 // Offsets in the header, from docs/format.md.
+const VERSION: usize = 8;
 const PAYLOAD_LENGTH: usize = 32;
 const PAYLOAD_CHECKSUM: usize = 40;
 const GEOMETRY_WORDS: usize = 48;
+const SECTIONS_LENGTH: usize = 56;
+const SECTIONS_CHECKSUM: usize = 64;
 
 const MAX_INVENTED_PAYLOAD: usize = 1 << 16;
 
@@ -25,6 +28,16 @@ fuzz_target!(|input: &[u8]| {
 
     black_box((format!("{owned:?}"), owned.fpr(), owned.bits_per_key()));
     _ = black_box((owned.check_capacity(), owned.contains_text("17")));
+    black_box(owned.facts());
+    assert_eq!(owned.to_bytes().len() as u64, owned.size_in_bytes());
+    let names = [input, b"www.h1.example", b"www.h2.example."];
+    let mut covered = [false; 3];
+    if owned.covers_domain_many(&names, &mut covered).is_ok() {
+        assert_eq!(
+            names.map(|name| borrowed.covers_domain(name).unwrap()),
+            covered
+        );
+    }
 
     let hashes = hashes(xxh3_64(input));
     let expected = answers(&borrowed, &hashes);
@@ -34,23 +47,28 @@ fuzz_target!(|input: &[u8]| {
     }
 });
 
-/// `input` with the payload length that its header states, if that is small, and right checksums.
+/// `input` with the lengths that its header states, if they are small, and right checksums.
 fn repaired(input: &[u8]) -> Option<Vec<u8>> {
     let word = |at| usize::try_from(u64::from_le_bytes(*input.get(at..)?.first_chunk()?)).ok();
-    let header_length =
-        (word(GEOMETRY_WORDS)?.checked_add(8)?.checked_mul(8)?).checked_next_multiple_of(64)?;
-    let (header, payload) = input.split_at_checked(header_length)?;
+    let has_sections = *input.get(VERSION)? == 2;
+    let (other_words, sections_length) = match has_sections {
+        true => (10, word(SECTIONS_LENGTH)?),
+        false => (8, 0),
+    };
+    let header_words = word(GEOMETRY_WORDS)?.checked_add(other_words)?;
+    let header_length = header_words.checked_mul(8)?.checked_next_multiple_of(64)?;
+    input.get(..header_length)?;
 
-    let mut file = header.to_vec();
-    match word(PAYLOAD_LENGTH)? {
-        stated @ ..=MAX_INVENTED_PAYLOAD => {
-            file.extend_from_slice(payload);
-            file.resize(header_length + stated, input[input.len() - 1]);
-        }
-        _ => file.extend_from_slice(payload),
+    let mut file = input.to_vec();
+    if let stated @ ..=MAX_INVENTED_PAYLOAD = word(PAYLOAD_LENGTH)?.checked_add(sections_length)? {
+        file.resize(header_length + stated, input[input.len() - 1]);
     }
-    let checksum = xxh3_64(&file[header_length..]);
-    file[PAYLOAD_CHECKSUM..][..8].copy_from_slice(&checksum.to_le_bytes());
+    let (header, body) = file.split_at_mut(header_length);
+    let (payload, sections) = body.split_at(word(PAYLOAD_LENGTH)?.min(body.len()));
+    header[PAYLOAD_CHECKSUM..][..8].copy_from_slice(&xxh3_64(payload).to_le_bytes());
+    if has_sections {
+        header[SECTIONS_CHECKSUM..][..8].copy_from_slice(&xxh3_64(sections).to_le_bytes());
+    }
     let checksum = xxh3_64(&file[..header_length - 8]);
     file[header_length - 8..][..8].copy_from_slice(&checksum.to_le_bytes());
     Some(file)

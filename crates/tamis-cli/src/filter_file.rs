@@ -3,33 +3,44 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use tamis::{AnyFilter, ErrorKind, Filter, StreamBuilder};
+use tamis::{AnyFilter, CheckedHasher, ErrorKind, Filter, KeyType, OpenOptions, StreamBuilder};
 
 use crate::console;
+use crate::input::Keys;
 use crate::progress::Progress;
 use crate::target::Target;
 use crate::units::{self, Size, counted};
 
-#[allow(unsafe_code)]
 pub fn load(path: &Path) -> Result<AnyFilter> {
     let _progress = Progress::working("verifying");
-    // SAFETY: tamis only ever replaces a filter's file, and the manual asks the same of others.
-    named(path, unsafe { AnyFilter::open(path) })
+    open(path, OpenOptions::new())
+}
+
+pub fn load_unverified(path: &Path) -> Result<AnyFilter> {
+    open(path, OpenOptions::new().verify(false))
 }
 
 #[allow(unsafe_code)]
-pub fn load_unverified(path: &Path) -> Result<AnyFilter> {
-    // SAFETY: as in `load`.
-    named(path, unsafe { AnyFilter::open_unverified(path) })
-}
-
-fn named(path: &Path, loaded: Result<AnyFilter, tamis::Error>) -> Result<AnyFilter> {
+fn open(path: &Path, options: OpenOptions) -> Result<AnyFilter> {
     ensure!(
         !path.is_dir(),
         "{}: is a directory, not a filter",
         path.display()
     );
-    loaded.with_context(|| path.display().to_string())
+    // SAFETY: tamis only ever replaces a filter's file, and the manual asks the same of others.
+    unsafe { options.open(path) }.with_context(|| path.display().to_string())
+}
+
+/// Adds a batch to a build, with what its hashes do not tell: the type and the lengths of its keys.
+pub fn insert(stream: &mut StreamBuilder, keys: Keys) -> Result<()> {
+    if matches!(stream.hasher().key_type(), None | Some(KeyType::Hex)) {
+        let mut hasher = CheckedHasher::for_inserts(*stream.hasher());
+        let (texts, binary) = (keys.texts(), keys.binary());
+        hasher.hash_text_many(&texts, &mut vec![0; texts.len()])?;
+        hasher.hash_many(&binary, &mut vec![0; binary.len()])?;
+        stream.adopt(hasher.hasher())?;
+    }
+    Ok(stream.insert_hash_many(keys.hashes)?)
 }
 
 /// Finishes a build, saves it, prints its summary and returns the saved filter.
@@ -44,8 +55,8 @@ pub fn save(stream: StreamBuilder, target: &Target) -> Result<AnyFilter> {
         .with_context(|| target.failure())?;
     drop(progress);
 
-    // Unverified, as reading all of a filter that is larger than the memory cap would pass the cap.
-    let filter = load_unverified(target.path())?;
+    // Mapped and unverified, as reading all of the filter could pass the memory cap.
+    let filter = open(target.path(), OpenOptions::new().verify(false).mmap(true))?;
     let (key_count, size) = (filter.key_count(), Size(filter.size_in_bytes()));
     let figures = match key_count {
         0 => format!("no keys, {size}"),

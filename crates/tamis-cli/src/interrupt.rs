@@ -1,39 +1,86 @@
-//! A last step before SIGINT or SIGTERM ends the process.
+//! The last steps before SIGINT, SIGTERM or SIGHUP ends the process.
 
 use std::io;
+use std::sync::{Mutex, Once, PoisonError};
 
-/// On either signal, calls `finish` on a thread of its own, since the main one may be blocked in a
+static LAST_STEP: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
+
+/// From now on, a signal that ends the process leaves no unfinished file behind.
+pub fn watch() -> io::Result<()> {
+    static STARTED: Once = Once::new();
+    let mut outcome = Ok(());
+    STARTED.call_once(|| outcome = system::listen());
+    outcome
+}
+
+/// On a signal, calls `finish` on a thread of its own, since the main one may be blocked in a
 /// read, and then dies of the signal. What `finish` returns, such as a guard, is held till then.
-#[cfg(unix)]
 pub fn before_dying<T>(finish: impl FnOnce() -> T + Send + 'static) -> io::Result<()> {
-    use std::thread;
-    use std::time::{Duration, Instant};
+    *LAST_STEP.lock().unwrap_or_else(PoisonError::into_inner) =
+        Some(Box::new(|| std::mem::forget(finish())));
+    watch()
+}
 
-    use signal_hook::consts::{SIGINT, SIGTERM};
+#[cfg(unix)]
+mod system {
+    use std::ffi::c_int;
+    use std::time::{Duration, Instant};
+    use std::{io, thread};
+
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
     use signal_hook::iterator::Signals;
     use signal_hook::low_level::emulate_default_handler;
+    use tamis::OutputFile;
 
     /// `timeout` and `sudo` can deliver one request twice. A later signal is a user who insists.
     const ECHO: Duration = Duration::from_secs(1);
 
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    thread::spawn(move || {
-        let mut signals = signals.forever();
-        let Some(first) = signals.next() else { return };
-        let received = Instant::now();
-        thread::spawn(move || {
-            let _held = finish();
-            emulate_default_handler(first)
-        });
-        if let Some(signal) = signals.find(|_| received.elapsed() > ECHO) {
-            let _ = emulate_default_handler(signal);
+    pub fn listen() -> io::Result<()> {
+        let wanted = [SIGINT, SIGTERM, SIGHUP].into_iter();
+        let mut signals = Signals::new(wanted.filter(|&signal| !is_ignored(signal)))?;
+        thread::Builder::new().spawn(move || {
+            let mut signals = signals.forever();
+            let Some(first) = signals.next() else { return };
+            let Some(finish) = super::LAST_STEP
+                .lock()
+                .ok()
+                .and_then(|mut step| step.take())
+            else {
+                return die_of(first);
+            };
+            let received = Instant::now();
+            thread::spawn(move || {
+                finish();
+                die_of(first);
+            });
+            if let Some(signal) = signals.find(|_| received.elapsed() > ECHO) {
+                die_of(signal);
+            }
+        })?;
+        Ok(())
+    }
+
+    fn die_of(signal: c_int) {
+        OutputFile::abandon_all();
+        _ = emulate_default_handler(signal);
+    }
+
+    /// `nohup`, and a shell that starts a job in the background, ask for a signal to be ignored.
+    #[allow(unsafe_code)]
+    fn is_ignored(signal: c_int) -> bool {
+        // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills it.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_IGN
         }
-    });
-    Ok(())
+    }
 }
 
 /// Other systems have no such signals.
 #[cfg(not(unix))]
-pub fn before_dying<T>(_finish: impl FnOnce() -> T + Send + 'static) -> io::Result<()> {
-    Ok(())
+mod system {
+    pub fn listen() -> std::io::Result<()> {
+        Ok(())
+    }
 }

@@ -1,16 +1,15 @@
 //! Adding filters to a file: its bytes up to the footer, the filters, then the footer patched.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
-use tamis::BlockedBloomFilter;
+use tamis::{BlockedBloomFilter, OutputFile};
 
 use crate::chunk::{ChunkDecoder, page_range};
 use crate::column::Column;
 use crate::column_type::ColumnType;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::file::{MAGIC, ParquetFile};
 use crate::filter::{ParquetFilter, check_fpr};
 use crate::footer::{self, Placements};
@@ -65,8 +64,8 @@ impl ParquetFile {
     /// chunk. The columns are decoded once, a chunk at a time, in 32 MiB of memory or up to 32
     /// bytes for each distinct value, besides its filter.
     ///
-    /// `output` may be this file's own path. It is replaced whole or not at all; a symbolic link to
-    /// a file is followed.
+    /// `output` may be this file's own path. It is replaced whole or not at all; a symbolic link
+    /// is followed.
     ///
     /// # Errors
     /// If a column is unknown, damaged or of a type without filters (such as boolean); if a chunk
@@ -79,14 +78,31 @@ impl ParquetFile {
     ) -> Result<AddedFilters> {
         check_fpr(fpr)?;
         let columns = self.filterable_columns(columns)?;
-        let mut output = replacement(output.as_ref())?;
-        let kept_bytes = self.end_of_kept_bytes(&columns);
-        copy_start(&self.file, kept_bytes, output.as_file_mut())?;
+        let output = OutputFile::new(output).map_err(|error| {
+            let kind = error
+                .io_error()
+                .map_or(io::ErrorKind::Other, io::Error::kind);
+            Error::new(
+                ErrorKind::Io(kind),
+                format!("cannot write the output: {error}"),
+            )
+        })?;
+        output.replace(|output| self.write_with_filters(&columns, fpr, output))
+    }
+
+    fn write_with_filters(
+        &self,
+        columns: &[Column],
+        fpr: f64,
+        output: &mut File,
+    ) -> Result<AddedFilters> {
+        let kept_bytes = self.end_of_kept_bytes(columns);
+        copy_start(&self.file, kept_bytes, output)?;
 
         let mut placements = Placements::new();
         let (mut offset, mut max_fpr) = (kept_bytes, 0.0f64);
         for row_group in 0..self.row_group_count() {
-            for column in &columns {
+            for column in columns {
                 let (filter, fpr) = self.build_filter(row_group, column, fpr)?;
                 let bytes = filter.to_bytes();
                 output.write_all(&bytes)?;
@@ -102,7 +118,6 @@ impl ParquetFile {
         footer.extend(footer_size.to_le_bytes());
         footer.extend(MAGIC);
         output.write_all(&footer)?;
-        output.commit()?;
         Ok(AddedFilters {
             filter_count: placements.len(),
             size_in_bytes: offset - kept_bytes,
@@ -217,23 +232,6 @@ fn distinct_hashes(mut decoder: ChunkDecoder) -> Result<Vec<u64>> {
     }
     compact(&mut hashes);
     Ok(hashes)
-}
-
-/// A temporary file that takes the place of `path` when it is committed.
-fn replacement(path: &Path) -> io::Result<AtomicWriteFile> {
-    // The rename would replace a link, or a device, with the new file.
-    match fs::metadata(path) {
-        Ok(existing) if existing.is_file() => AtomicWriteFile::open(fs::canonicalize(path)?),
-        Ok(_) => Err(io::Error::new(
-            io::ErrorKind::InvalidInput,
-            "the output is not a regular file",
-        )),
-        Err(_) if path.is_symlink() => Err(io::Error::new(
-            io::ErrorKind::NotFound,
-            "the output is a broken link",
-        )),
-        Err(_) => AtomicWriteFile::open(path),
-    }
 }
 
 fn copy_start(mut input: &File, size: u64, output: &mut File) -> io::Result<()> {

@@ -1,151 +1,179 @@
 //! Building a filter from a column, or from the pieces that a cluster's workers make.
 
 use std::path::PathBuf;
-use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use pyo3::buffer::PyBuffer;
-use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
-use tamis::{KeyType, LinePlan, ThresholdOptions};
+use tamis::{
+    AnyFilter, CheckedHasher, KeyType, LinePlan, OpenOptions, OutputFile, StreamBuilder, Warning,
+};
 
 use crate::array::to_numpy;
-use crate::column::Column;
-use crate::error::{exception, file_exception};
-use crate::hasher::CheckedHasher;
-use crate::load::Contents;
+use crate::column::{Block, Column};
+use crate::error::{exception, file_exception, warn};
+use crate::load::{Contents, open_file};
+use crate::{interrupt, value};
+
+/// A build of fewer keys ends too soon for anyone to interrupt it, and is spared a thread.
+const KEYS_WORTH_WATCHING: u64 = 1 << 18;
 
 /// The options of a build. One that is None is left to the library.
 #[pyclass(frozen, module = "tamis._native")]
 pub struct Builder(tamis::Builder);
+
+/// What a worker of a cluster makes of a column.
+#[derive(IntoPyObject)]
+struct Hashed<'py>(
+    Bound<'py, PyAny>,
+    /// The key type.
+    Option<&'static str>,
+    /// The lengths of hex keys.
+    Vec<u64>,
+    /// The warnings.
+    Vec<String>,
+);
 
 #[pymethods]
 impl Builder {
     #[new]
     #[pyo3(signature = (**options))]
     fn new(options: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
-        let (mut builder, mut threshold) = (tamis::Builder::new(), ThresholdOptions::new());
-        for (name, value) in options
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_none())
-        {
-            builder =
-                with_option(builder, &mut threshold, name.extract()?, &value).map_err(|error| {
-                    let message = format!("{name}={value:?}: {}", error.value(value.py()));
-                    if error.is_instance_of::<PyTypeError>(value.py()) {
-                        PyTypeError::new_err(message)
-                    } else {
-                        PyValueError::new_err(message)
-                    }
-                })?;
+        let mut builder = tamis::Builder::new();
+        for (name, object) in options.into_iter().flatten() {
+            let value = value::from_python(&object).map_err(|error| {
+                let py = object.py();
+                PyErr::from_type(
+                    error.get_type(py),
+                    format!("{name}={object:?}: {}", error.value(py)),
+                )
+            })?;
+            builder = builder.option(name.extract()?, value).map_err(exception)?;
         }
         Ok(Self(builder))
     }
 
-    /// Returns the filter, and whether a key had a letter that `ignore_case` leaves alone.
-    #[pyo3(signature = (keys, output=None))]
+    /// Its warnings go to the caller of the Python function that calls it.
+    #[pyo3(signature = (keys, output=None, exclude=None))]
     fn build(
         &self,
         py: Python<'_>,
         keys: Column<'_>,
         output: Option<PathBuf>,
-    ) -> PyResult<(Contents, bool)> {
-        let mut stream = self.0.stream().map_err(exception)?;
-        let (mut hasher, mut key_count) = (CheckedHasher::new(*stream.hasher()), 0);
-        keys.for_each_block(py, &mut hasher, |hasher, block| {
-            block.drop_nulls();
-            key_count += block.hashes.len() as u64;
-            let mut hashes = block.hashes.as_slice();
-            if let Some(first_key) = hasher.first_key_for(stream.hasher())? {
-                stream.insert_many(&[first_key]).map_err(exception)?;
-                hashes = &hashes[1..];
-            }
-            stream.insert_hash_many(hashes).map_err(exception)
-        })?;
-        let filter = py.detach(|| match &output {
-            None => stream.finish().map_err(exception),
-            Some(path) => {
-                let saved = stream
-                    .save(path)
-                    .and_then(|()| crate::load::map(path, false));
-                saved.map_err(|error| file_exception(error, path))
-            }
-        })?;
-        Ok((
-            Contents::of_at_most(key_count, filter),
-            hasher.has_met_other_letters(),
-        ))
+        exclude: Option<Column<'_>>,
+    ) -> PyResult<Contents> {
+        let stop = Arc::new(AtomicBool::new(false));
+        let mut stream = self
+            .0
+            .clone()
+            .stop_when(stop.clone())
+            .stream()
+            .map_err(exception)?;
+        // An iterator can be read only once, so whatever can fail without it fails first.
+        if let Some(path) = &output {
+            OutputFile::new(path).map_err(|error| file_exception(error, path))?;
+        }
+        if exclude.is_some() {
+            stream.exclude_hash_many(&[]).map_err(exception)?;
+        }
+
+        let (key_count, mut warnings) = insert_column(py, &mut stream, keys)?;
+        let mut row_count = key_count;
+        if let Some(keys) = exclude {
+            let (count, more) = exclude_column(py, &mut stream, keys)?;
+            row_count += count;
+            warnings.extend(more);
+        }
+        py.check_signals()?;
+        let job = move || finish(stream, output);
+        let filter = match row_count {
+            ..KEYS_WORTH_WATCHING => py.detach(job)?,
+            _ => interrupt::watching(py, &stop, job)??,
+        };
+        warnings.extend(py.detach(|| self.0.warnings(&filter)));
+        warn(py, warnings, 2)?;
+        Ok(Contents::of_at_most(key_count, filter))
     }
 
-    /// Returns the hashes of the keys, their type, and the same flag as `build`.
-    fn hash<'py>(
-        &self,
-        py: Python<'py>,
-        keys: Column<'py>,
-    ) -> PyResult<(Bound<'py, PyAny>, Option<&'static str>, bool)> {
-        let mut hasher = CheckedHasher::new(self.0.hasher());
+    fn hash<'py>(&self, py: Python<'py>, keys: Column<'py>) -> PyResult<Hashed<'py>> {
+        let mut hasher = CheckedHasher::for_inserts(self.0.hasher());
         let mut block = keys.hash_all(py, &mut hasher)?;
         block.drop_nulls();
-        let key_type = hasher.key_type().map(KeyType::name);
-        Ok((
+        Ok(Hashed(
             to_numpy(py, block.hashes)?,
-            key_type,
-            hasher.has_met_other_letters(),
+            hasher.hasher().key_type().map(KeyType::name),
+            hasher.hasher().key_lengths().unwrap_or_default(),
+            hasher
+                .take_warnings()
+                .iter()
+                .map(Warning::to_string)
+                .collect(),
         ))
     }
 
     fn plan(&self, distinct_keys: u64) -> PyResult<Plan> {
-        self.0.line_plan(distinct_keys).map(Plan).map_err(exception)
+        let plan = self.0.line_plan(distinct_keys).map_err(exception)?;
+        Ok(Plan(plan, self.0.clone()))
     }
 }
 
-/// `threshold` gathers the options of a threshold filter, which the library takes together.
-fn with_option(
-    builder: tamis::Builder,
-    threshold: &mut ThresholdOptions,
-    name: &str,
-    value: &Bound<'_, PyAny>,
-) -> PyResult<tamis::Builder> {
-    Ok(match name {
-        "kind" if value.extract::<&str>()?.eq_ignore_ascii_case("auto") => builder,
-        "kind" => builder.kind(parse(value)?),
-        "fpr" => builder.fpr(value.extract()?),
-        "bits_per_key" => builder.bits_per_key(value.extract()?),
-        "capacity" => builder.capacity(value.extract()?),
-        "seed" => builder.seed(value.extract()?),
-        "keys" => match parse(value) {
-            Ok(key_type @ (KeyType::Text | KeyType::Int | KeyType::Hex)) => {
-                builder.key_type(key_type)
-            }
-            _ => return Err(PyValueError::new_err("choose among text, int, hex")),
-        },
-        "trim" => builder.trim(value.extract()?),
-        "ignore_case" => builder.ignore_case(value.extract()?),
-        "threads" => builder.threads(value.extract()?),
-        "memory" => builder.memory(value.extract()?),
-        _ => {
-            *threshold = match name {
-                "layout" => threshold.layout(parse(value)?),
-                "block_bits" => threshold.block_bits(value.extract()?),
-                "threshold_bits" => threshold.threshold_bits(value.extract()?),
-                "block_capacity" => threshold.block_capacity(value.extract()?),
-                "probes" => threshold.probes(value.extract()?),
-                _ => return Err(PyTypeError::new_err("there is no such option")),
-            };
-            builder.threshold(*threshold)
-        }
-    })
+/// Returns how many keys there were, and the warnings about them.
+fn insert_column(
+    py: Python<'_>,
+    stream: &mut StreamBuilder,
+    keys: Column<'_>,
+) -> PyResult<(u64, Vec<Warning>)> {
+    let (mut hasher, mut key_count) = (CheckedHasher::for_inserts(*stream.hasher()), 0);
+    keys.for_each_block(py, &mut hasher, Block::default(), |hasher, block| {
+        block.drop_nulls();
+        key_count += block.hashes.len() as u64;
+        stream.adopt(hasher.hasher()).map_err(exception)?;
+        stream.insert_hash_many(&block.hashes).map_err(exception)
+    })?;
+    Ok((key_count, hasher.finish()))
 }
 
-fn parse<T: FromStr<Err = tamis::Error>>(name: &Bound<'_, PyAny>) -> PyResult<T> {
-    name.extract::<&str>()?.parse().map_err(exception)
+/// As [`insert_column`], for the keys that must never match.
+fn exclude_column(
+    py: Python<'_>,
+    stream: &mut StreamBuilder,
+    keys: Column<'_>,
+) -> PyResult<(u64, Vec<Warning>)> {
+    let (mut hasher, mut row_count) = (CheckedHasher::for_queries(*stream.hasher()), 0);
+    let block = Block::new(stream.hasher().key_type() == Some(KeyType::Domain));
+    keys.for_each_block(py, &mut hasher, block, |hasher, block| {
+        block.drop_nulls();
+        row_count += block.hashes.len() as u64;
+        stream.adopt(hasher.hasher()).map_err(exception)?;
+        match block.names() {
+            Some(mut names) => {
+                let mut is_present = block.is_present.iter();
+                names.retain(|_| is_present.next() == Some(&true));
+                stream.exclude_many(&names)
+            }
+            None => stream.exclude_hash_many(&block.hashes),
+        }
+        .map_err(exception)
+    })?;
+    Ok((row_count, hasher.finish()))
+}
+
+fn finish(stream: StreamBuilder, output: Option<PathBuf>) -> PyResult<AnyFilter> {
+    let Some(path) = output else {
+        return stream.finish().map_err(exception);
+    };
+    let saved = stream
+        .save(&path)
+        .and_then(|()| open_file(&path, OpenOptions::new().verify(false)));
+    saved.map_err(|error| file_exception(error, &path))
 }
 
 /// How a line filter of a known number of keys splits into pieces.
 #[pyclass(frozen, module = "tamis._native")]
-pub struct Plan(LinePlan);
+pub struct Plan(LinePlan, tamis::Builder);
 
 #[pymethods]
 impl Plan {
@@ -165,8 +193,8 @@ impl Plan {
             .map_err(exception)
     }
 
-    /// Takes one piece at a time, so that only the filter needs room.
-    fn join(&self, pieces: &Bound<'_, PyAny>) -> PyResult<Contents> {
+    /// Takes one piece at a time, so that only the filter needs room. Returns it with its warnings.
+    fn join(&self, pieces: &Bound<'_, PyAny>) -> PyResult<(Contents, Vec<String>)> {
         let mut failure = None;
         let pieces = pieces
             .try_iter()?
@@ -174,9 +202,13 @@ impl Plan {
         let joined = self
             .0
             .join(pieces.map_while(|piece| piece.map_err(|error| failure = Some(error)).ok()));
-        match failure {
-            Some(error) => Err(error),
-            None => Ok(Contents::new(joined.map_err(exception)?.into())),
-        }
+        let joined = failure.map_or_else(|| joined.map_err(exception), Err)?;
+        let warnings = self
+            .1
+            .warnings(&joined)
+            .iter()
+            .map(Warning::to_string)
+            .collect();
+        Ok((Contents::new(joined.into()), warnings))
     }
 }

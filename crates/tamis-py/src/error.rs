@@ -7,13 +7,24 @@ use pyo3::exceptions::{
     PyMemoryError, PyOSError, PyOverflowError, PyRuntimeWarning, PyTypeError, PyValueError,
 };
 use pyo3::prelude::*;
-use tamis::{Error, ErrorKind};
+use tamis::{Error, ErrorKind, Warning};
 
 #[cold]
 pub fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    worded(&error, error.to_string())
+}
+
+/// As [`exception`], with what a Python user can do about it.
+#[cold]
+pub fn with_advice(error: Error, advice: &str) -> PyErr {
+    worded(&error, format!("{error}; {advice}"))
+}
+
+fn worded(error: &Error, message: String) -> PyErr {
     match error.kind() {
-        ErrorKind::KeyMismatch | ErrorKind::WrongKind => PyTypeError::new_err(message),
+        ErrorKind::KeyMismatch | ErrorKind::WrongKind | ErrorKind::NoSuchOption => {
+            PyTypeError::new_err(message)
+        }
         ErrorKind::Overfull => PyOverflowError::new_err(message),
         ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
         ErrorKind::Io => {
@@ -53,11 +64,20 @@ fn with_note(error: PyErr, note: String) -> PyErr {
     Python::attach(|py| error.add_note(py, note).err().unwrap_or(error))
 }
 
-/// Issues a `RuntimeWarning` against the caller `stack_level` Python frames up.
-pub fn warn(py: Python<'_>, message: Option<String>, stack_level: i32) -> PyResult<()> {
-    let Some(message) = message else {
-        return Ok(());
-    };
-    let category = py.get_type::<PyRuntimeWarning>();
-    PyErr::warn(py, &category, &CString::new(message)?, stack_level)
+/// Issues each as a `RuntimeWarning` against the caller `stack_level` Python frames up.
+#[inline]
+pub fn warn(
+    py: Python<'_>,
+    warnings: impl IntoIterator<Item = Warning>,
+    stack_level: i32,
+) -> PyResult<()> {
+    warnings.into_iter().try_for_each(|warning| {
+        let category = py.get_type::<PyRuntimeWarning>();
+        PyErr::warn(
+            py,
+            &category,
+            &CString::new(warning.to_string())?,
+            stack_level,
+        )
+    })
 }

@@ -16,8 +16,7 @@ pub enum Key<'a> {
         value: f64,
         digits: u32,
     },
-    /// A string, in UTF-8.
-    Str(&'a [u8]),
+    Str(&'a str),
     Bytes(&'a [u8]),
     /// An item of a NumPy `U` array: code points, then zeros.
     PaddedUtf32(&'a [u8]),
@@ -33,7 +32,7 @@ pub fn quick_key<'a>(object: &'a Bound<'_, PyAny>) -> Option<Key<'a>> {
         return widened(object.cast_exact().ok()?).map(Key::Int);
     }
     let text = object.cast_exact::<PyString>().ok()?.to_str().ok()?;
-    Some(Key::Str(text.as_bytes()))
+    Some(Key::Str(text))
 }
 
 /// Calls `then` with the key that `object` is. Any Python code has run by then.
@@ -75,7 +74,7 @@ fn plain_key<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Key<'a>>> {
     } else if object.is_none() {
         Key::Null
     } else if let Ok(string) = object.cast::<PyString>() {
-        Key::Str(string.to_str()?.as_bytes())
+        Key::Str(string.to_str()?)
     } else if object.is_instance_of::<PyBool>() {
         return Ok(None);
     } else if let Ok(int) = object.cast::<PyInt>() {

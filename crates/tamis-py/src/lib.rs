@@ -1,7 +1,7 @@
 //! `tamis._native`: what the Python package cannot do in Python.
 //!
-//! Data flows one way. A [`column`] yields [`key`]s, the [`hasher`] checks their
-//! type and hashes them, and the [`filter`] or the [`builder`] takes the hashes.
+//! Data flows one way. A [`column`] yields [`key`]s, the [`hasher`] has the library check
+//! and hash them, and the [`filter`], a [`query`] or the [`builder`] takes the hashes.
 
 mod array;
 mod builder;
@@ -9,9 +9,12 @@ mod column;
 mod error;
 mod filter;
 mod hasher;
+mod interrupt;
 mod key;
 mod load;
+mod query;
 mod shared;
+mod value;
 
 // The filters lock themselves, but have not been tested on a free-threaded interpreter.
 #[pyo3::pymodule(gil_used = true)]
@@ -22,6 +25,8 @@ mod _native {
     use crate::filter::Filter;
     #[pymodule_export]
     use crate::load::{Contents, from_bytes, open};
+    #[pymodule_export]
+    use crate::shared::after_fork_in_child;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tamis::{AnyFilter, Filter};
+use tamis::{AnyFilter, Filter, OpenOptions};
 
 use crate::error::{exception, file_exception};
 use crate::shared::SharedFilter;
@@ -38,20 +38,15 @@ impl Contents {
 }
 
 #[allow(unsafe_code)]
-pub fn map(path: &Path, verify: bool) -> Result<AnyFilter, tamis::Error> {
+pub fn open_file(path: &Path, options: OpenOptions) -> Result<AnyFilter, tamis::Error> {
     // SAFETY: tamis only ever replaces a filter's file, and `tamis.open` asks the same of others.
-    unsafe {
-        if verify {
-            AnyFilter::open(path)
-        } else {
-            AnyFilter::open_unverified(path)
-        }
-    }
+    unsafe { options.open(path) }
 }
 
 #[pyfunction]
-pub fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<Contents> {
-    py.detach(|| map(&path, verify))
+pub fn open(py: Python<'_>, path: PathBuf, verify: bool, mmap: Option<bool>) -> PyResult<Contents> {
+    let options = OpenOptions::new().verify(verify);
+    py.detach(|| open_file(&path, mmap.map_or(options, |mmap| options.mmap(mmap))))
         .map(Contents::new)
         .map_err(|error| file_exception(error, &path))
 }

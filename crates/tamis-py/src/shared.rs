@@ -3,23 +3,36 @@
 //! Two rules keep the lock and the GIL from deadlocking: no thread waits for
 //! the lock while it holds the GIL, and no Python code runs under the lock.
 
-use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard, TryLockError};
 
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::sync::RwLockExt;
-use tamis::{AnyFilter, Filter, Insert};
+use tamis::{AnyFilter, Filter, OverfillWatch, Warning};
+
+/// How many forks lie between this process and the one that imported the module.
+static FORK_DEPTH: AtomicU32 = AtomicU32::new(0);
+
+/// For `os.register_at_fork`.
+#[pyfunction]
+pub fn after_fork_in_child() {
+    FORK_DEPTH.fetch_add(1, Relaxed);
+}
 
 pub enum SharedFilter {
     /// It never changes, so queries take no lock.
     Static(AnyFilter),
-    Incremental(RwLock<Incremental>),
+    Incremental {
+        lock: RwLock<Incremental>,
+        /// The [`FORK_DEPTH`] at which the lock is known to have no holder that a fork left behind.
+        sound_at: AtomicU32,
+    },
 }
 
 pub struct Incremental {
     pub filter: AnyFilter,
-    /// How many more keys it can take before it is worth asking whether it is overfull.
-    unchecked_room: u64,
+    watch: OverfillWatch,
 }
 
 impl SharedFilter {
@@ -28,23 +41,82 @@ impl SharedFilter {
         if !filter.kind().takes_inserts() {
             return Self::Static(filter);
         }
-        let unchecked_room = filter
-            .capacity()
-            .unwrap_or(u64::MAX)
-            .saturating_sub(most_keys);
-        Self::Incremental(RwLock::new(Incremental {
-            filter,
-            unchecked_room,
-        }))
+        let watch = OverfillWatch::new(&filter, most_keys);
+        Self::Incremental {
+            lock: RwLock::new(Incremental { filter, watch }),
+            sound_at: FORK_DEPTH.load(Relaxed).into(),
+        }
     }
 
+    /// Fails if a thread was changing the filter when this process was forked.
+    #[inline(always)]
+    pub fn readable(&self, py: Python<'_>) -> PyResult<Readable<'_>> {
+        match self {
+            Self::Incremental { lock, sound_at }
+                if !is_sound(py, lock, sound_at) && is_held(lock.try_read()) =>
+            {
+                Err(lost_in_fork())
+            }
+            _ => Ok(Readable(self)),
+        }
+    }
+
+    /// Fails if the filter takes no inserts, or a thread was using it when this process was forked.
+    #[inline]
+    pub fn writable(&self, py: Python<'_>) -> PyResult<Writable<'_>> {
+        match self {
+            Self::Incremental { lock, sound_at } if is_sound(py, lock, sound_at) => {
+                Ok(Writable(lock))
+            }
+            Self::Incremental { .. } => Err(lost_in_fork()),
+            Self::Static(filter) => Err(PyTypeError::new_err(format!(
+                "a {} filter takes no more keys: build it again from all of them, \
+                 or use a BlockedBloomFilter or a GrowingFilter",
+                filter.kind()
+            ))),
+        }
+    }
+}
+
+/// A fork copies a held lock, but not the thread that would release it. So the first use in a
+/// child tries the lock, with the GIL, before any thread of the child can have taken it.
+#[inline(always)]
+fn is_sound(_: Python<'_>, lock: &RwLock<Incremental>, sound_at: &AtomicU32) -> bool {
+    #[cold]
+    fn try_out(lock: &RwLock<Incremental>, sound_at: &AtomicU32) -> bool {
+        let is_free = !is_held(lock.try_write());
+        if is_free {
+            sound_at.store(FORK_DEPTH.load(Relaxed), Relaxed);
+        }
+        is_free
+    }
+    sound_at.load(Relaxed) == FORK_DEPTH.load(Relaxed) || try_out(lock, sound_at)
+}
+
+#[cold]
+fn is_held<G>(attempt: Result<G, TryLockError<G>>) -> bool {
+    matches!(attempt, Err(TryLockError::WouldBlock))
+}
+
+#[cold]
+fn lost_in_fork() -> PyErr {
+    PyRuntimeError::new_err(
+        "another thread was using this filter when the process was forked, so this copy is locked \
+         for good; fork while no thread uses it, or use the 'spawn' start method",
+    )
+}
+
+#[derive(Clone, Copy)]
+pub struct Readable<'a>(&'a SharedFilter);
+
+impl Readable<'_> {
     /// For a short look, with the GIL.
     #[inline(always)]
-    pub fn read<R>(&self, py: Python<'_>, look: impl FnOnce(&AnyFilter) -> R) -> R {
+    pub fn read<R>(self, py: Python<'_>, look: impl FnOnce(&AnyFilter) -> R) -> R {
         let guard;
-        look(match self {
-            Self::Static(filter) => filter,
-            Self::Incremental(lock) => {
+        look(match self.0 {
+            SharedFilter::Static(filter) => filter,
+            SharedFilter::Incremental { lock, .. } => {
                 // An insert that panicked has lost no earlier key, so poison is ignored.
                 guard = lock
                     .read_py_attached(py)
@@ -55,25 +127,12 @@ impl SharedFilter {
     }
 
     /// For a thread that has released the GIL.
-    pub fn read_detached<R>(&self, look: impl FnOnce(&AnyFilter) -> R) -> R {
-        match self {
-            Self::Static(filter) => look(filter),
-            Self::Incremental(lock) => {
+    pub fn read_detached<R>(self, look: impl FnOnce(&AnyFilter) -> R) -> R {
+        match self.0 {
+            SharedFilter::Static(filter) => look(filter),
+            SharedFilter::Incremental { lock, .. } => {
                 look(&lock.read().unwrap_or_else(PoisonError::into_inner).filter)
             }
-        }
-    }
-
-    /// Fails if the filter takes no inserts.
-    #[inline]
-    pub fn writable(&self) -> PyResult<Writable<'_>> {
-        match self {
-            Self::Incremental(lock) => Ok(Writable(lock)),
-            Self::Static(filter) => Err(PyTypeError::new_err(format!(
-                "a {} filter takes no more keys: build it again from all of them, \
-                 or use a BlockedBloomFilter or a GrowingFilter",
-                filter.kind()
-            ))),
         }
     }
 }
@@ -97,35 +156,13 @@ impl<'a> Writable<'a> {
 
 impl Incremental {
     pub fn replace(&mut self, filter: AnyFilter) {
-        *self = Self {
-            filter,
-            unchecked_room: 0,
-        };
+        let watch = OverfillWatch::new(&filter, u64::MAX);
+        *self = Self { filter, watch };
     }
 
-    /// Counts up to `added` new keys, and returns a warning if they overfilled a Bloom filter.
+    /// Counts up to `added` new keys, and warns if they overfilled a Bloom filter.
     #[inline]
-    pub fn count_added(&mut self, added: usize) -> Option<String> {
-        match self.unchecked_room.checked_sub(added as u64) {
-            Some(room) => self.unchecked_room = room,
-            None => return self.check(),
-        }
-        None
-    }
-
-    /// A check reads every bit. So the next comes no sooner than after 2% of
-    /// the capacity and, once the filter is overfull, when its keys have doubled.
-    #[cold]
-    fn check(&mut self) -> Option<String> {
-        let (keys, capacity) = (
-            self.filter.key_count(),
-            self.filter.capacity().unwrap_or(u64::MAX),
-        );
-        let overfull = self.filter.check_capacity().err();
-        self.unchecked_room = match overfull {
-            Some(_) => keys,
-            None => capacity.saturating_sub(keys).max(capacity / 50),
-        };
-        overfull.map(|error| error.to_string())
+    pub fn count_added(&mut self, added: usize) -> Option<Warning> {
+        self.watch.count(&self.filter, added as u64)
     }
 }

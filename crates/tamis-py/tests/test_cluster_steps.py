@@ -37,6 +37,8 @@ def test_ranges_may_be_wider_or_narrower_than_shards(partitions):
         ([[None], [1, 2], [2.0]], {"trim": True, "fpr": 1e-6}),
         ([["Ash"], [" ash", b"elm"]], {"trim": True, "ignore_case": True, "bits_per_key": 12}),
         ([["C0FFEE"], [b"\xc0\xff\xee"]], {"keys": "hex"}),
+        ([["ab" * 20], ["ab" * 32]], {"keys": "hex", "note": "two digests"}),
+        ([["A.example."], ["a.example"]], {"keys": "domain"}),
     ],
 )
 def test_the_key_rules_are_those_of_one_machine(columns, options):

@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import tamis
@@ -99,3 +100,24 @@ def test_batch_calls_release_the_gil(call):
     finally:
         sys.setswitchinterval(interval)
         other.join()
+
+
+@pytest.mark.parametrize("key_type", [pa.int32(), pa.int64(), pa.float64(), pa.string()])
+def test_a_long_column_gets_the_same_answers_on_any_number_of_threads(key_type):
+    numbers = np.random.default_rng(1).integers(10_000, size=700_001)
+    is_null = (numbers % 7 == 0) & (np.arange(len(numbers)) > 400_000)
+    whole = pa.array(numbers, mask=is_null).cast(key_type)
+    column = pa.chunked_array([whole[:3], whole[3:3], whole[3:300_000], whole[300_000:]])
+    evens = tamis.build(pa.array(range(0, 10_000, 2)).cast(key_type), fpr=1e-9)
+    for threads in (None, 1, 2, 64):
+        answers = evens.contains_many(column, threads=threads)
+        assert np.array_equal(answers, (numbers % 2 == 0) & ~is_null)
+
+
+def test_threads_report_the_first_bad_row():
+    floats = np.arange(1_000_000.0)
+    floats[[327_679, 327_680, 900_000]] = 0.5
+    with pytest.raises(ValueError, match="row 327679,"):
+        tamis.build([1]).contains_many(floats)
+    with pytest.raises(ValueError, match="threads"):
+        tamis.build([1]).contains_many([1], threads=-1)

@@ -72,10 +72,16 @@ mod traits;
 pub mod unstable;
 
 pub use any::AnyFilter;
+#[cfg(feature = "mmap")]
+pub use any::open::OpenOptions;
 pub use base::error::{Error, ErrorKind};
 pub use base::storage::{Buffer, Storage};
+pub use base::value::Value;
+pub use base::warning::{Warning, WarningKind};
 pub use builder::{Builder, StreamBuilder};
 pub use container::kind::Kind;
+#[cfg(feature = "std")]
+pub use container::output::OutputFile;
 #[cfg(target_has_atomic = "64")]
 pub use filters::bloom::AtomicBlockedBloomFilter;
 pub use filters::bloom::BlockedBloomFilter;
@@ -85,9 +91,10 @@ pub use filters::growing::GrowingFilter;
 pub use filters::line::{LineFilter, LinePlan};
 pub use filters::prefix::PrefixFilter;
 pub use filters::threshold::{ThresholdFilter, ThresholdLayout, ThresholdOptions};
-pub use key::{Key, KeyHasher, KeyRef, KeyType};
+pub use key::{CheckedHasher, Key, KeyHasher, KeyRef, KeyType};
 pub use traits::filter::Filter;
 pub use traits::insert::Insert;
+pub use traits::overfill::OverfillWatch;
 
 /// Runs the README's example with the others.
 #[cfg(doctest)]

@@ -34,12 +34,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let _lock = target.lock()?;
     let mut stream = resume(filter_file::load(target.name())?)?;
     inputs.read_hashes(*stream.hasher(), Purpose::Insert, |keys| {
-        match stream.hasher().key_type() {
-            Some(_) => stream.insert_hash_many(keys.hashes),
-            // An empty filter from the library learns its key type from keys, not hashes.
-            None => stream.insert_text_many(&keys.texts()),
-        }
-        .with_context(|| target.failure())
+        filter_file::insert(&mut stream, keys).with_context(|| target.failure())
     })?;
     filter_file::save(stream, &target)?;
     Ok(Outcome::Success)

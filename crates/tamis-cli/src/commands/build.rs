@@ -3,11 +3,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use tamis::{AnyFilter, Builder, Filter, KeyType, Kind, ThresholdLayout, ThresholdOptions};
+use tamis::{Builder, KeyType, Kind, ThresholdLayout, Value};
 
 use crate::input::{InputArgs, Purpose};
 use crate::target::Target;
-use crate::units::{self, counted};
 use crate::{Outcome, console, filter_file, memory, parse};
 
 /// Build a filter from lists or tables of keys
@@ -51,6 +50,10 @@ pub struct Args {
     #[arg(long, value_name = "SIZE", value_parser = parse::size)]
     memory: Option<u64>,
 
+    /// A text to store with the filter, such as where its keys came from; `info` shows it
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+
     #[command(flatten)]
     input: InputArgs,
 
@@ -58,7 +61,7 @@ pub struct Args {
     rules: RuleArgs,
 
     #[command(flatten)]
-    threshold: Option<ThresholdArgs>,
+    threshold: ThresholdArgs,
 }
 
 #[derive(clap::Args)]
@@ -102,28 +105,6 @@ struct ThresholdArgs {
     probes: Option<u32>,
 }
 
-impl ThresholdArgs {
-    fn options(&self) -> ThresholdOptions {
-        let mut options = given(
-            ThresholdOptions::new(),
-            ThresholdOptions::layout,
-            self.layout,
-        );
-        options = given(options, ThresholdOptions::block_bits, self.block_bits);
-        options = given(
-            options,
-            ThresholdOptions::threshold_bits,
-            self.threshold_bits,
-        );
-        options = given(
-            options,
-            ThresholdOptions::block_capacity,
-            self.block_capacity,
-        );
-        given(options, ThresholdOptions::probes, self.probes)
-    }
-}
-
 fn kind_names() -> PossibleValuesParser {
     PossibleValuesParser::new(
         ["auto"]
@@ -138,66 +119,38 @@ pub fn run(args: Args) -> Result<Outcome> {
     let target = Target::new(&args.output)?;
     inputs.spare(target.path())?;
     let key_type = args.rules.keys.map_or_else(|| inputs.key_type(), Ok)?;
-    let mut stream = builder.key_type(key_type).stream()?;
+    let mut stream = builder.clone().key_type(key_type).stream()?;
 
     inputs.read_hashes(*stream.hasher(), Purpose::Insert, |keys| {
-        stream
-            .insert_hash_many(keys.hashes)
-            .with_context(|| target.failure())
+        filter_file::insert(&mut stream, keys).with_context(|| target.failure())
     })?;
     let _lock = target.lock_if_in_use()?;
     let filter = filter_file::save(stream, &target)?;
-    if let Some(asked) = args.fpr {
-        warn_of_collisions(&filter, asked);
-    }
+    builder.warnings(&filter).iter().for_each(console::warn);
     Ok(Outcome::Success)
 }
 
 impl Args {
     fn builder(&self) -> Result<Builder> {
-        let kind = (!self.kind.eq_ignore_ascii_case("auto"))
-            .then(|| self.kind.parse())
-            .transpose()?;
-        let mut builder = Builder::new()
-            .seed(self.seed)
-            .trim(self.rules.trim)
-            .ignore_case(self.rules.ignore_case);
-        builder = given(builder, Builder::kind, kind);
-        builder = given(builder, Builder::fpr, self.fpr);
-        builder = given(builder, Builder::bits_per_key, self.bits_per_key);
-        builder = given(builder, Builder::capacity, self.capacity);
-        builder = given(
-            builder,
-            Builder::threads,
-            self.threads.map(NonZeroUsize::get),
-        );
-        builder = given(
-            builder,
-            Builder::memory,
-            self.memory.or_else(memory::default_cap),
-        );
-        let threshold = self.threshold.as_ref().map(ThresholdArgs::options);
-        Ok(given(builder, Builder::threshold, threshold))
-    }
-}
-
-/// Sets an option if the user gave it, and otherwise leaves it to the library.
-fn given<O, V>(options: O, set: fn(O, V) -> O, value: Option<V>) -> O {
-    match value {
-        Some(value) => set(options, value),
-        None => options,
-    }
-}
-
-/// No filter can turn away an absent key whose whole hash is that of a member.
-fn warn_of_collisions(filter: &AnyFilter, asked: f64) {
-    let collision_rate = filter.key_count() as f64 / 2f64.powi(64);
-    if collision_rate > 0.01 * asked && filter.fpr() > asked {
-        console::warn(format_args!(
-            "with {}, 64-bit hashes that collide raise the rate from {} to {}",
-            counted(filter.key_count(), "key"),
-            units::rate(asked),
-            units::rate(filter.fpr())
-        ));
+        let (rules, shape) = (&self.rules, &self.threshold);
+        let options: [(&str, Value); _] = [
+            ("kind", self.kind.as_str().into()),
+            ("fpr", self.fpr.into()),
+            ("bits_per_key", self.bits_per_key.into()),
+            ("capacity", self.capacity.into()),
+            ("seed", self.seed.into()),
+            ("threads", self.threads.map(|n| n.get() as u64).into()),
+            ("memory", self.memory.or_else(memory::default_cap).into()),
+            ("note", self.note.as_deref().into()),
+            ("trim", rules.trim.into()),
+            ("ignore_case", rules.ignore_case.into()),
+            ("layout", shape.layout.map(ThresholdLayout::name).into()),
+            ("block_bits", shape.block_bits.into()),
+            ("threshold_bits", shape.threshold_bits.into()),
+            ("block_capacity", shape.block_capacity.into()),
+            ("probes", shape.probes.into()),
+        ];
+        let set = |builder: Builder, (name, value)| builder.option(name, value);
+        Ok(options.into_iter().try_fold(Builder::new(), set)?)
     }
 }

@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::Value;
-use tamis::{AnyFilter, Filter, KeyType};
+use tamis::{Filter, Kind, Value};
 
 use crate::units::{self, Count, Size};
 use crate::{Outcome, console, filter_file};
 
-/// Describe a filter: its kind, keys, size, rate and key rules
+/// Describe a filter: its kind, keys, size, rate, key rules and note
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -22,84 +21,73 @@ pub struct Args {
     json: bool,
 }
 
-/// One line of the description, for programs and for people.
-struct Fact {
-    field: &'static str,
-    value: Value,
-    text: String,
-}
-
-impl Fact {
-    fn new(field: &'static str, value: impl Into<Value>, text: impl ToString) -> Self {
-        Self {
-            field,
-            value: value.into(),
-            text: text.to_string(),
-        }
-    }
-
-    fn plain(field: &'static str, value: impl Into<Value> + ToString + Copy) -> Self {
-        Self::new(field, value, value)
-    }
-}
+const NAME_WIDTH: usize = 16;
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let facts = facts(&filter_file::load(&args.file)?).into_iter();
+    let filter = filter_file::load(&args.file)?;
+    let facts = filter.facts().into_iter();
     console::print(if args.json {
+        let fields = facts.map(|(name, value)| (name, for_programs(value)));
         format!(
             "{}\n",
-            Value::from_iter(facts.map(|fact| (fact.field, fact.value)))
+            without_controls(&serde_json::Value::from_iter(fields).to_string())
         )
     } else {
-        let known = facts.filter(|fact| !fact.value.is_null());
-        known
-            .map(|fact| format!("{:<15} {}\n", fact.field.replace('_', " "), fact.text))
+        let line = |(name, value): (&str, Value)| {
+            let text = for_people(name, value, filter.kind());
+            format!("{:<NAME_WIDTH$}{text}\n", name.replace('_', " "))
+        };
+        facts
+            .filter(|(_, value)| *value != Value::None)
+            .map(line)
             .collect()
     })?;
     Ok(Outcome::Success)
 }
 
-fn facts(filter: &AnyFilter) -> Vec<Fact> {
-    let (key_count, capacity, bytes) = (
-        filter.key_count(),
-        filter.capacity(),
-        filter.size_in_bytes(),
-    );
-    let (bits_per_key, rate, hasher) = (filter.bits_per_key(), filter.fpr(), filter.hasher());
-    let key_type = hasher.key_type().map(KeyType::name);
-    let qualifier = match filter {
-        AnyFilter::Bloom(_) | AnyFilter::Growing(_) => " (estimated)",
-        AnyFilter::Prefix(_) => " (repeats included)",
-        _ => "",
-    };
-    let mut facts = vec![
-        Fact::plain("kind", filter.kind().name()),
-        Fact::new(
-            "keys",
-            key_count,
-            format!("{}{qualifier}", Count(key_count)),
-        ),
-        Fact::new("capacity", capacity, Count(capacity.unwrap_or_default())),
-        Fact::new(
-            "bytes",
-            bytes,
-            format!("{} ({})", Count(bytes), Size(bytes)),
-        ),
-        Fact::new("bits_per_key", bits_per_key, format!("{bits_per_key:.2}")),
-        Fact::new("fpr", rate, units::rate(rate)),
-        Fact::new("key_type", key_type, key_type.unwrap_or_default()),
-        Fact::plain("trim", hasher.trims()),
-        Fact::plain("ignore_case", hasher.ignores_case()),
-        Fact::plain("seed", hasher.seed()),
-    ];
-    if let AnyFilter::Threshold(filter) = filter {
-        facts.extend([
-            Fact::plain("layout", filter.layout().name()),
-            Fact::plain("block_bits", filter.block_bits()),
-            Fact::plain("threshold_bits", filter.threshold_bits()),
-            Fact::plain("block_capacity", filter.block_capacity()),
-            Fact::plain("probes", filter.probes()),
-        ]);
+fn for_programs(value: Value) -> serde_json::Value {
+    match value {
+        Value::None => serde_json::Value::Null,
+        Value::Bool(flag) => flag.into(),
+        Value::Int(number) => number.into(),
+        Value::Float(number) => number.into(),
+        Value::Ints(numbers) => numbers.into(),
+        text => text.to_string().into(),
     }
-    facts
+}
+
+fn for_people(name: &str, value: Value, kind: Kind) -> String {
+    match (name, value) {
+        ("keys", Value::Int(count)) => {
+            let qualifier = match kind {
+                Kind::Bloom | Kind::Growing => " (estimated)",
+                Kind::Prefix => " (repeats included)",
+                _ => "",
+            };
+            format!("{}{qualifier}", Count(count))
+        }
+        ("capacity" | "exceptions", Value::Int(count)) => Count(count).to_string(),
+        ("bytes", Value::Int(bytes)) => format!("{} ({})", Count(bytes), Size(bytes)),
+        ("bits_per_key", Value::Float(bits)) => format!("{bits:.2}"),
+        ("fpr", Value::Float(rate)) => units::rate(rate),
+        ("key_lengths", lengths) => format!("{lengths} bytes"),
+        // Later lines are indented, so that a note cannot pass for other facts.
+        (_, Value::Text(text)) => {
+            let lines = Vec::from_iter(text.lines().map(without_controls));
+            lines.join(&format!("\n{:NAME_WIDTH$}", ""))
+        }
+        (_, other) => other.to_string(),
+    }
+}
+
+/// `text` with what a terminal would obey, or would reorder text by, as the escapes of JSON.
+///
+/// A note comes with its file, so from anybody.
+fn without_controls(text: &str) -> String {
+    let is_layout = |c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let shown = |c: char| match c.is_control() || is_layout(c) {
+        true => format!("\\u{:04x}", u32::from(c)),
+        false => c.to_string(),
+    };
+    text.chars().map(shown).collect()
 }

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use tamis::{AnyFilter, BlockedBloomFilter, Filter, StreamBuilder};
+use anyhow::{Context, Result, ensure};
+use tamis::{AnyFilter, Filter, StreamBuilder};
 
 use crate::target::Target;
 use crate::{Outcome, filter_file};
@@ -30,22 +30,22 @@ pub fn run(args: Args) -> Result<Outcome> {
     let target = Target::new(&args.output)?;
     let _lock = target.lock_if_in_use()?;
     let (first, others) = args.files.split_first().expect("clap requires one");
-    let mut union = load_bloom(first)?;
+    let mut union = load_part(first)?;
     for other in others {
         let context = || format!("cannot merge {} with {}", first.display(), other.display());
-        union.union(&load_bloom(other)?).with_context(context)?;
+        union.union(&load_part(other)?).with_context(context)?;
     }
-    filter_file::save(StreamBuilder::resume(union.into())?, &target)?;
+    filter_file::save(StreamBuilder::resume(union)?, &target)?;
     Ok(Outcome::Success)
 }
 
-fn load_bloom(path: &Path) -> Result<BlockedBloomFilter> {
-    match filter_file::load(path)? {
-        AnyFilter::Bloom(filter) => Ok(filter),
-        other => bail!(
-            "{} is a {} filter, and only Bloom filters merge; build one filter from all the lists",
-            path.display(),
-            other.kind()
-        ),
-    }
+fn load_part(path: &Path) -> Result<AnyFilter> {
+    let filter = filter_file::load(path)?;
+    ensure!(
+        filter.kind().takes_unions(),
+        "{} is a {} filter, and only Bloom filters merge; build one filter from all the lists",
+        path.display(),
+        filter.kind()
+    );
+    Ok(filter)
 }

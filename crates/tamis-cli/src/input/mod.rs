@@ -67,6 +67,14 @@ impl<'a> Keys<'a> {
         block.map_or(Vec::new(), |block| block.keys().collect())
     }
 
+    /// The keys that are bytes as they stand.
+    pub fn binary(self) -> Vec<&'a [u8]> {
+        match self.batch {
+            Batch::Binary(block) => block.keys().collect(),
+            Batch::Spelled(_) | Batch::Signed(_) | Batch::Unsigned(_) => Vec::new(),
+        }
+    }
+
     /// Pairs each row with the answer for its hash. A blank row has none; for a row of several
     /// keys, it is whether any of theirs is yes.
     #[inline]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::{KINDS, Scratch, keys};
+use crate::common::{KINDS, Run, Scratch, keys};
 
 #[test]
 fn info_describes_every_kind() {
@@ -96,4 +96,43 @@ fn damaged_files_get_a_clean_error() {
     // Joined files are no union, and the first alone would deny the keys of the second.
     dir.write("f", whole.repeat(2));
     dir.run("check f").fails("goes on after the end");
+}
+
+#[test]
+fn a_note_survives_add_and_merge() {
+    let dir = Scratch::new();
+    dir.pipe("a\n", "build -o east --capacity 9 --note East")
+        .succeeds();
+    dir.pipe("b\n", "build -o west --capacity 9 --note West")
+        .succeeds();
+    dir.pipe("c\n", "build -o plain --capacity 9").succeeds();
+    dir.pipe("d\n", "add east").succeeds();
+    dir.run("merge plain east west east -o all").succeeds();
+    assert_eq!(dir.info("all")["note"], "East\nWest");
+    assert_eq!(dir.info("plain").get("note"), Some(&json!(null)));
+    let text = dir.run("info all").succeeds().stdout;
+    assert!(
+        text.ends_with("note            East\n                West\n"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_note_cannot_command_the_terminal() {
+    let dir = Scratch::new();
+    let note = "é\x1b[2J\u{9b}1m\x7f\u{202e}\rx\nkind            fuse";
+    let mut build = dir.command("build -o f");
+    Run::of(build.args(["--note", note]), b"a\n").succeeds();
+    assert_eq!(dir.info("f")["note"], note);
+    for command in ["info f", "info f --json"] {
+        let text = dir.run(command).succeeds().stdout;
+        assert!(
+            text.chars().all(|c| matches!(c, ' '..='~' | '\n' | 'é')),
+            "{text:?}"
+        );
+        assert!(
+            text.contains("é\\u001b[2J") && !text.contains("\nkind"),
+            "{text}"
+        );
+    }
 }

@@ -18,6 +18,7 @@ mod manual;
 mod parquet_filters;
 mod parquet_input;
 mod published;
+mod saving;
 mod tables;
 mod terminal;
 mod update;

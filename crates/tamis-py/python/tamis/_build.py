@@ -1,6 +1,5 @@
 """Building any kind of filter on one machine."""
 
-import warnings
 from os import PathLike
 from typing import Literal, TypeAlias
 
@@ -27,6 +26,8 @@ def build(
     threads: int | None = None,
     memory: int | None = None,
     output: str | PathLike[str] | None = None,
+    note: str | None = None,
+    exclude: Column | None = None,
     layout: Layout | None = None,
     block_bits: int | None = None,
     threshold_bits: int | None = None,
@@ -38,17 +39,22 @@ def build(
     Args:
         column: Any iterable, or a NumPy, Arrow, pandas or polars column.
         kind: "auto" is a line filter, or a Bloom filter if there is a capacity.
-        fpr: The highest acceptable false-positive rate; by default 1/256.
+        fpr: The highest acceptable false-positive rate; by default 1/256, and
+            1e-9 for domain keys.
         bits_per_key: The size, in place of a rate.
         capacity: How many keys to make room for, so that more can be added.
         seed: The seed of the hash functions.
         keys: Their type; by default that of the first. With "hex", a str is
-            read as hexadecimal and bytes are the decoded key.
+            read as hexadecimal and bytes are the decoded key. With "domain",
+            names match in either case, with or without the final dot.
         trim: Drop ASCII white space around text keys, now and in every query.
         ignore_case: Likewise, ignore the case of ASCII letters.
         threads: The most threads to use; by default all cores.
         memory: The most bytes to use, from 32 MiB. A line filter spills to disk.
-        output: A file to build into and map. A line filter can then exceed `memory`.
+        output: A file to build into and open. A line filter can then exceed `memory`.
+        note: A text to store with the filter, such as where its keys came from.
+        exclude: A column of keys that must never match, even if `column` has
+            them too. Only the kinds that take no more keys allow it.
         layout, block_bits, threshold_bits, block_capacity, probes: The shape of
             a threshold filter, as on the command line. Each implies that kind.
 
@@ -72,28 +78,12 @@ def build(
         ignore_case=ignore_case,
         threads=threads,
         memory=memory,
+        note=note,
         layout=layout,
         block_bits=block_bits,
         threshold_bits=threshold_bits,
         block_capacity=block_capacity,
         probes=probes,
     )
-    contents, has_other_letters = builder.build(plain_column(column), output)
-    built = wrap(contents)
-    for doubt in doubts(built, fpr, has_other_letters):
-        warnings.warn(doubt, RuntimeWarning, stacklevel=2)
-    return built
-
-
-def doubts(built: Filter, asked_fpr: float | None, has_other_letters: bool) -> list[str]:
-    """Return the ways in which a new filter is not what its maker may think."""
-    found = []
-    if has_other_letters:
-        found.append("ignore_case covers only A to Z, and some keys have other letters")
-    # No filter can turn away an absent key whose whole hash is that of a member.
-    if asked_fpr and built.key_count / 2**64 > asked_fpr / 100 and built.fpr > asked_fpr:
-        found.append(
-            f"with {built.key_count:,} keys, 64-bit hashes that collide raise "
-            f"the rate from {asked_fpr:.3g} to {built.fpr:.3g}"
-        )
-    return found
+    excluded = None if exclude is None else plain_column(exclude)
+    return wrap(builder.build(plain_column(column), output, excluded))

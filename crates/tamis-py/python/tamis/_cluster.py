@@ -10,6 +10,7 @@
 Every step is a pure function, so a task may run any number of times.
 """
 
+import json
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +20,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tamis import _native
-from tamis._build import doubts
 from tamis._filters import KeyType, LineFilter, wrap
 from tamis._keys import Column, plain_column
 
@@ -38,6 +38,22 @@ class Options(TypedDict, total=False):
     keys: KeyType | None
     trim: bool
     ignore_case: bool
+    note: str | None
+
+
+class Findings(NamedTuple):
+    """What hashing showed of some keys, besides their type. It travels as JSON."""
+
+    key_lengths: list[int]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, parts: Iterable["Run | Tally"]) -> "Findings":
+        each = [cls(*json.loads(text)) for text in {part.findings for part in parts}]
+        return cls(
+            sorted({length for found in each for length in found.key_lengths}),
+            sorted({warning for found in each for warning in found.warnings}),
+        )
 
 
 class Run(NamedTuple):
@@ -46,7 +62,7 @@ class Run(NamedTuple):
     range: int
     hashes: bytes
     key_type: str
-    has_other_letters: bool
+    findings: str
 
 
 class Tally(NamedTuple):
@@ -54,11 +70,11 @@ class Tally(NamedTuple):
 
     key_count: int
     key_type: str
-    has_other_letters: bool
+    findings: str
 
 
 def tally(run: Run) -> Tally:
-    return Tally(len(run.hashes) // _WIRE_TYPE.itemsize, run.key_type, run.has_other_letters)
+    return Tally(len(run.hashes) // _WIRE_TYPE.itemsize, run.key_type, run.findings)
 
 
 def count_ranges(partitions: int) -> int:
@@ -89,13 +105,13 @@ class Job:
 
     def hash(self, column: Column) -> Run:
         builder = _native.Builder(**self.options)
-        hashes, key_type, has_other_letters = builder.hash(plain_column(column))
-        return Run(0, _to_wire(_sorted_distinct(hashes)), key_type or "", has_other_letters)
+        hashes, key_type, *findings = builder.hash(plain_column(column))
+        return Run(0, _to_wire(_sorted_distinct(hashes)), key_type or "", json.dumps(findings))
 
     def merge(self, index: int, runs: Iterable[Run]) -> Run:
         runs = list(runs)
         hashes = _to_wire(_sorted_distinct(_hashes_of(runs)))
-        return Run(index, hashes, _key_type_of(runs), any(run.has_other_letters for run in runs))
+        return Run(index, hashes, _key_type_of(runs), json.dumps(Findings.of(runs)))
 
     def plan(self, tallies: list[Tally]) -> "Plan":
         """`tallies` has one entry for each range."""
@@ -104,8 +120,7 @@ class Job:
             options["keys"] = cast(KeyType, key_type)
         key_count = sum(tally.key_count for tally in tallies)
         shard_count = _native.Builder(**options).plan(key_count).shard_count
-        has_other_letters = any(tally.has_other_letters for tally in tallies)
-        return Plan(options, key_count, len(tallies), shard_count, has_other_letters)
+        return Plan(options, key_count, len(tallies), shard_count, Findings.of(tallies))
 
 
 @dataclass(frozen=True)
@@ -116,7 +131,7 @@ class Plan:
     key_count: int
     range_count: int
     shard_count: int
-    has_other_letters: bool
+    findings: Findings
 
     @property
     def group_count(self) -> int:
@@ -135,13 +150,14 @@ class Plan:
         return [plan.build_piece(shard, own) for shard, own in shards]
 
     def join(self, pieces: Iterable[bytes]) -> LineFilter:
-        built = wrap(self._native_plan().join(pieces))
-        for doubt in doubts(built, self.options.get("fpr"), self.has_other_letters):
-            warnings.warn(doubt, RuntimeWarning, stacklevel=3)
-        return cast(LineFilter, built)
+        contents, more_warnings = self._native_plan().join(pieces)
+        for warning in self.findings.warnings + more_warnings:
+            warnings.warn(warning, RuntimeWarning, stacklevel=3)
+        return cast(LineFilter, wrap(contents))
 
     def _native_plan(self) -> _native.Plan:
-        return _native.Builder(**self.options).plan(self.key_count)
+        builder = _native.Builder(**self.options, key_lengths=self.findings.key_lengths)
+        return builder.plan(self.key_count)
 
 
 def _key_type_of(parts: Iterable[Run | Tally]) -> str:

@@ -1,5 +1,6 @@
 """A class for each kind of filter, and loading."""
 
+import os
 from collections.abc import Callable
 from os import PathLike
 from typing import Literal, Self, TypeAlias, cast
@@ -7,7 +8,10 @@ from typing import Literal, Self, TypeAlias, cast
 from tamis import _native
 from tamis._keys import Column, Mask, plain_column
 
-KeyType: TypeAlias = Literal["text", "int", "hex"]
+KeyType: TypeAlias = Literal["text", "int", "hex", "domain"]
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.after_fork_in_child)
 
 
 class Filter(_native.Filter):
@@ -21,13 +25,21 @@ class Filter(_native.Filter):
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         raise TypeError(f"a {cls.__name__} comes from tamis.build, which takes a `kind`")
 
-    def contains_many(self, keys: Column, /) -> Mask:
+    def contains_many(
+        self, keys: Column, /, *, subdomains: bool = False, threads: int | None = None
+    ) -> Mask:
         """Return a NumPy array with `key in self` for each key.
 
-        `keys` is any iterable, or a NumPy, Arrow, pandas or polars column.
-        A column is read in place, without the GIL.
+        Args:
+            keys: Any iterable, or a NumPy, Arrow, pandas or polars column. A
+                column is read in place, without the GIL.
+            subdomains: Answer as `covers_domain` does: a name also matches
+                through its parents.
+            threads: The most threads to use on a long column; by default all cores.
         """
-        return self._contains_many(plain_column(keys))
+        if threads is not None and threads < 0:
+            raise ValueError(f"threads cannot be negative, and is {threads}")
+        return self._contains_many(plain_column(keys), subdomains, threads or 0)
 
     def add_many(self, keys: Column, /) -> Mask | None:
         """Add each key, and skip nulls. If a key is refused, none is added.
@@ -203,14 +215,17 @@ _CLASSES: dict[str, type[Filter]] = {
 }
 
 
-def open(path: str | PathLike[str], *, verify: bool = True) -> Filter:
-    """Map a filter's file into memory. Raises ValueError if it is damaged or is no filter.
+def open(path: str | PathLike[str], *, verify: bool = True, mmap: bool | None = None) -> Filter:
+    """Open a filter's file. Raises ValueError if it is damaged or is no filter.
 
-    The file may be replaced or deleted while the filter lives, but not written
-    into. Adding keys leaves it as it is. `verify=False` checks only the header,
-    in constant time; damage elsewhere then gives wrong answers.
+    Args:
+        path: Adding keys to the filter leaves this file as it is.
+        verify: If False, the contents are not checked, and damage gives wrong answers.
+        mmap: Whether to map the file instead of reading it; by default, only if
+            it is over 32 MiB. A mapped file may be replaced or deleted while the
+            filter lives, but not written into.
     """
-    return wrap(_native.open(path, verify))
+    return wrap(_native.open(path, verify, mmap))
 
 
 def from_bytes(data: bytes | bytearray | memoryview, /) -> Filter:
@@ -223,8 +238,7 @@ def wrap(contents: _native.Contents) -> Filter:
 
 
 def _empty(**options: object) -> _native.Contents:
-    contents, _ = _native.Builder(**options).build(iter(()))
-    return contents
+    return _native.Builder(**options).build(iter(()))
 
 
 def _required(capacity: int | None) -> int:

@@ -19,7 +19,7 @@ _RUN_TYPES = {
     "range": "int64",
     "hashes": pd.ArrowDtype(pa.large_binary()),
     "key_type": pd.ArrowDtype(pa.large_string()),
-    "has_other_letters": "bool",
+    "findings": pd.ArrowDtype(pa.large_string()),
 }
 
 
@@ -37,7 +37,7 @@ def build(
         column: A column's name.
         partitions: Into how many ranges the hashes are shuffled, rounded up to a
             power of two. By default, as many as `frame` has partitions.
-        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim` and `ignore_case`.
+        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case` and `note`.
     """
     job = Job.start(options)
     range_count = count_ranges(frame.npartitions if partitions is None else partitions)

@@ -12,7 +12,7 @@ from tamis._filters import Filter, LineFilter
 
 __all__ = ["build", "filter"]
 
-_RUN_SCHEMA = "range long, hashes binary, key_type string, has_other_letters boolean"
+_RUN_SCHEMA = "range long, hashes binary, key_type string, findings string"
 # Spark's batches are too short to be worth cutting into ranges one by one.
 _ROWS_PER_RUN = 1 << 20
 
@@ -31,7 +31,7 @@ def build(
         column: A column's name, or an expression.
         partitions: Into how many ranges the hashes are shuffled, rounded up to a
             power of two. By default, as many as `frame` has partitions.
-        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim` and `ignore_case`.
+        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case` and `note`.
     """
     job = Job.start(options)
     keys = frame.select(_expression(column).alias("key"))

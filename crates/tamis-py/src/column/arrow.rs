@@ -10,10 +10,10 @@ use arrow_array::{
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use tamis::KeyRef;
+use tamis::{AnyFilter, CheckedHasher, Filter, KeyRef};
 
 use super::Block;
-use crate::hasher::CheckedHasher;
+use crate::error::exception;
 use crate::key::Key;
 
 /// One array of a column. Its type has passed [`check_type`].
@@ -66,21 +66,50 @@ impl Chunk {
         block: &mut Block,
     ) -> Result<(), (PyErr, usize)> {
         let array = self.array.as_ref();
+        let is_quick =
+            array.nulls().is_none_or(|nulls| nulls.null_count() == 0) && !block.keeps_names();
         downcast_integer_array!(
-            array => hash_ints(array, rows, hasher, block),
-            _ => {
-                let key_in = self.reader(array);
-                block.clear();
-                for row in rows {
-                    block.push(hasher.hash(key_in(row)).map_err(|error| (error, row))?);
-                }
-                Ok(())
-            }
-        )
+            array => if !block.keeps_names() { return hash_ints(array, rows, hasher, block) },
+            DataType::Utf8 if is_quick => return hash_texts(array.as_string::<i32>(), rows, hasher, block),
+            DataType::LargeUtf8 if is_quick => return hash_texts(array.as_string::<i64>(), rows, hasher, block),
+            DataType::Utf8View if is_quick => return hash_texts(array.as_string_view(), rows, hasher, block),
+            _ => {}
+        );
+        let key_in = self.reader(array);
+        block.clear();
+        rows.into_iter().try_for_each(|row| {
+            block
+                .push(hasher, key_in(row))
+                .map_err(|error| (error, row))
+        })
+    }
+
+    /// Answers for `rows` if they are integers, and tells whether they were.
+    ///
+    /// The library reads them where they lie, and hashes some while it waits for the memory of others.
+    pub fn ask_in_place(
+        &self,
+        rows: Range<usize>,
+        hasher: &mut CheckedHasher,
+        filter: &AnyFilter,
+        answers: &mut [bool],
+    ) -> Result<bool, (PyErr, usize)> {
+        let array = self.array.as_ref();
+        downcast_integer_array!(
+            array => {
+                check_ints(array, rows.clone(), hasher)?;
+                filter.contains_many(&array.values()[rows.clone()], answers);
+            },
+            _ => return Ok(false)
+        );
+        if let Some(nulls) = array.nulls() {
+            let is_null = !&nulls.inner().slice(rows.start, rows.len());
+            is_null.set_indices().for_each(|row| answers[row] = false);
+        }
+        Ok(true)
     }
 
     fn reader<'a>(&self, array: &'a dyn Array) -> Reader<'a> {
-        let string = |text: &'a str| Key::Str(text.as_bytes());
         let float = |value, digits| Key::Float { value, digits };
         downcast_integer_array!(
             array => reader(array, int_key),
@@ -94,9 +123,9 @@ impl Chunk {
             DataType::Float64 => reader(array.as_primitive::<Float64Type>(), move |value| {
                 float(value, f64::MANTISSA_DIGITS)
             }),
-            DataType::Utf8 => reader(array.as_string::<i32>(), string),
-            DataType::LargeUtf8 => reader(array.as_string::<i64>(), string),
-            DataType::Utf8View => reader(array.as_string_view(), string),
+            DataType::Utf8 => reader(array.as_string::<i32>(), Key::Str),
+            DataType::LargeUtf8 => reader(array.as_string::<i64>(), Key::Str),
+            DataType::Utf8View => reader(array.as_string_view(), Key::Str),
             DataType::Binary => reader(array.as_binary::<i32>(), Key::Bytes),
             DataType::LargeBinary => reader(array.as_binary::<i64>(), Key::Bytes),
             DataType::BinaryView => reader(array.as_binary_view(), Key::Bytes),
@@ -149,12 +178,48 @@ fn hash_ints<T: ArrowPrimitiveType<Native: tamis::Key>>(
             .extend(&nulls.inner().slice(rows.start, rows.len())),
         None => block.is_present.resize(rows.len(), true),
     }
-    if let Some(row) = rows.clone().find(|&row| array.is_valid(row)) {
-        hasher
-            .hash(int_key(array.value(row)))
-            .map_err(|error| (error, row))?;
-    }
     block.hashes.resize(rows.len(), 0);
-    hasher.hash_ints(&array.values()[rows], &mut block.hashes);
+    check_ints(array, rows.clone(), hasher)?;
+    hasher
+        .hasher()
+        .hash_many(&array.values()[rows], &mut block.hashes);
+    Ok(())
+}
+
+/// All have one type, so the first that is no null stands for the rest.
+fn check_ints<T: ArrowPrimitiveType<Native: tamis::Key>>(
+    array: &PrimitiveArray<T>,
+    mut rows: Range<usize>,
+    hasher: &mut CheckedHasher,
+) -> Result<(), (PyErr, usize)> {
+    let Some(row) = rows.find(|&row| array.is_valid(row)) else {
+        return Ok(());
+    };
+    let checked = hasher.hash(&array.value(row));
+    checked.map(drop).map_err(|error| (exception(error), row))
+}
+
+/// For strings with no nulls among them, which the library hashes many at a time.
+fn hash_texts<'a>(
+    array: impl ArrayAccessor<Item = &'a str>,
+    rows: Range<usize>,
+    hasher: &mut CheckedHasher,
+    block: &mut Block,
+) -> Result<(), (PyErr, usize)> {
+    const AT_ONCE: usize = 512;
+    block.is_present.clear();
+    block.is_present.resize(rows.len(), true);
+    block.hashes.resize(rows.len(), 0);
+    let mut texts = [""; AT_ONCE];
+    for (first, hashes) in rows.step_by(AT_ONCE).zip(block.hashes.chunks_mut(AT_ONCE)) {
+        let texts = &mut texts[..hashes.len()];
+        (first..)
+            .zip(&mut *texts)
+            .for_each(|(row, text)| *text = array.value(row));
+        hasher.hash_many(texts, hashes).map_err(|error| {
+            let row = first + error.key_index().unwrap_or(0);
+            (exception(error), row)
+        })?;
+    }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Columns of keys, hashed a block at a time.
 
 mod arrow;
+mod block;
 mod c_data;
 mod numpy;
 
@@ -9,28 +10,23 @@ use std::ops::Range;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple};
+use tamis::CheckedHasher;
 
-use self::arrow::Chunk;
+pub use self::arrow::Chunk;
+pub use self::block::Block;
 use crate::error::at_row;
-use crate::hasher::CheckedHasher;
+use crate::interrupt::Signals;
 use crate::key::with_key;
 
 /// So many hashes stay in the cache between being made and being used. Smaller blocks are
 /// slower, above all of objects: taking the GIL back can mean waiting for another thread.
-const BLOCK_ROWS: usize = 1 << 15;
+pub const BLOCK_ROWS: usize = 1 << 15;
 
 /// What `tamis._keys.plain_column` returns.
 pub enum Column<'py> {
     /// Arrow or NumPy memory, which is read in place and without the GIL.
     Arrays(Vec<Chunk>),
     Objects(Bound<'py, PyIterator>),
-}
-
-/// A hash for each of some rows. That of a null is arbitrary.
-#[derive(Default)]
-pub struct Block {
-    pub hashes: Vec<u64>,
-    pub is_present: Vec<bool>,
 }
 
 impl<'py> FromPyObject<'_, 'py> for Column<'py> {
@@ -57,21 +53,24 @@ impl Column<'_> {
         }
     }
 
-    /// Calls `consume`, without the GIL, on each block in turn.
+    /// Calls `consume`, without the GIL, with `block` full of each part of the rows in turn.
     pub fn for_each_block(
         self,
         py: Python<'_>,
         hasher: &mut CheckedHasher,
+        mut block: Block,
         mut consume: impl FnMut(&CheckedHasher, &mut Block) -> PyResult<()> + Send,
     ) -> PyResult<()> {
-        let (mut block, mut first_row) = (Block::default(), 0);
+        let mut first_row = 0;
         match self {
             Self::Arrays(chunks) => py.detach(|| {
+                let mut signals = Signals::new();
                 for chunk in &chunks {
                     for rows in blocks_of(chunk.row_count()) {
                         let hashed = chunk.hash(rows, hasher, &mut block);
                         hashed.map_err(|(error, row)| at_row(error, first_row + row))?;
                         consume(hasher, &mut block)?;
+                        signals.check()?;
                     }
                     first_row += chunk.row_count();
                 }
@@ -80,8 +79,8 @@ impl Column<'_> {
             Self::Objects(mut objects) => loop {
                 block.clear();
                 for (row, object) in (first_row..).zip(objects.by_ref().take(BLOCK_ROWS)) {
-                    let hash = with_key(&object?, |key| hasher.hash(key));
-                    block.push(hash.map_err(|error| at_row(error, row))?);
+                    with_key(&object?, |key| block.push(hasher, key))
+                        .map_err(|error| at_row(error, row))?;
                 }
                 let row_count = block.hashes.len();
                 py.detach(|| consume(hasher, &mut block))?;
@@ -98,7 +97,7 @@ impl Column<'_> {
     pub fn hash_all(self, py: Python<'_>, hasher: &mut CheckedHasher) -> PyResult<Block> {
         let mut all = Block::default();
         all.reserve(self.size_hint())?;
-        self.for_each_block(py, hasher, |_, block| {
+        self.for_each_block(py, hasher, Block::default(), |_, block| {
             all.reserve(block.hashes.len())?;
             all.hashes.extend(&block.hashes);
             all.is_present.extend(&block.is_present);
@@ -108,7 +107,7 @@ impl Column<'_> {
     }
 }
 
-fn blocks_of(row_count: usize) -> impl Iterator<Item = Range<usize>> {
+pub fn blocks_of(row_count: usize) -> impl Iterator<Item = Range<usize>> {
     let starts = (0..row_count).step_by(BLOCK_ROWS);
     starts.map(move |start| start..row_count.min(start + BLOCK_ROWS))
 }
@@ -118,35 +117,4 @@ pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> PyResult<()> {
     items
         .try_reserve(more)
         .map_err(|error| PyMemoryError::new_err(error.to_string()))
-}
-
-impl Block {
-    fn clear(&mut self) {
-        self.hashes.clear();
-        self.is_present.clear();
-    }
-
-    fn reserve(&mut self, more_rows: usize) -> PyResult<()> {
-        reserve(&mut self.hashes, more_rows)?;
-        reserve(&mut self.is_present, more_rows)
-    }
-
-    #[inline(always)]
-    fn push(&mut self, hash: Option<u64>) {
-        self.hashes.push(hash.unwrap_or_default());
-        self.is_present.push(hash.is_some());
-    }
-
-    /// Leaves only the hashes of the keys. `is_present` still has a flag for each row.
-    pub fn drop_nulls(&mut self) {
-        if self
-            .is_present
-            .iter()
-            .fold(true, |all, &is_present| all & is_present)
-        {
-            return;
-        }
-        let mut is_present = self.is_present.iter();
-        self.hashes.retain(|_| is_present.next() == Some(&true));
-    }
 }

@@ -12,8 +12,9 @@ use crate::container::sections::Sections;
 use crate::traits::filter::{Core, Filter};
 
 /// Whether to read the whole payload to check it.
-#[derive(Clone, Copy, PartialEq)]
-enum Checksums {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Checksums {
+    #[default]
     Both,
     /// The sections are checked too, as they are read anyway.
     HeaderOnly,
@@ -82,55 +83,10 @@ impl AnyFilter {
     pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
         read_whole(std::fs::File::open(path)?)
     }
-
-    /// As [`Self::load`], but maps the file, so that processes share its pages. A pipe is read instead.
-    ///
-    /// # Safety
-    ///
-    /// While the filter or a clone of it lives, nobody may write into the file or shorten it.
-    /// It may be renamed, deleted or replaced, as [`save`](crate::Filter::save) does.
-    #[cfg(feature = "mmap")]
-    #[allow(unsafe_code)]
-    pub unsafe fn open(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
-        // SAFETY: the caller keeps the same contract.
-        unsafe { map(path.as_ref(), Checksums::Both) }
-    }
-
-    /// As [`Self::open`], but reads only the header; see [`AnyFilter::from_bytes_unverified`].
-    ///
-    /// # Safety
-    ///
-    /// As [`Self::open`].
-    #[cfg(feature = "mmap")]
-    #[allow(unsafe_code)]
-    pub unsafe fn open_unverified(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
-        // SAFETY: the caller keeps the same contract.
-        unsafe { map(path.as_ref(), Checksums::HeaderOnly) }
-    }
-}
-
-/// # Safety
-///
-/// As [`AnyFilter::open`].
-#[cfg(feature = "mmap")]
-#[allow(unsafe_code)]
-unsafe fn map(path: &std::path::Path, checksums: Checksums) -> Result<AnyFilter, Error> {
-    let file = std::fs::File::open(path)?;
-    if !file.metadata()?.is_file() {
-        return read_whole(file);
-    }
-    // SAFETY: the caller promises that the file stays as it is.
-    let mapping = unsafe { memmap2::Mmap::map(&file)? };
-    // The checksum reads it all anyway. If that is from disk, Linux can cache it in huge pages.
-    #[cfg(target_os = "linux")]
-    if checksums == Checksums::Both {
-        let _ = mapping.advise(memmap2::Advice::HugePage);
-    }
-    parse_whole(Buffer::sharing(mapping), checksums)
 }
 
 #[cfg(feature = "std")]
-fn read_whole(mut reader: impl std::io::Read) -> Result<AnyFilter, Error> {
+pub(super) fn read_whole(mut reader: impl std::io::Read) -> Result<AnyFilter, Error> {
     let filter = AnyFilter::read_from(&mut reader)?;
     match reader.read(&mut [0])? {
         0 => Ok(filter),
@@ -138,7 +94,7 @@ fn read_whole(mut reader: impl std::io::Read) -> Result<AnyFilter, Error> {
     }
 }
 
-fn parse_whole(bytes: Buffer, checksums: Checksums) -> Result<AnyFilter, Error> {
+pub(super) fn parse_whole(bytes: Buffer, checksums: Checksums) -> Result<AnyFilter, Error> {
     let length = bytes.as_slice().len() as u64;
     let filter = parse(bytes, checksums)?;
     if filter.size_in_bytes() < length {
@@ -184,9 +140,10 @@ fn assemble<S: Storage>(
             "the filter is damaged: its contents fail their checksum"
         ));
     }
-    let (sections, payload) = (Sections::decode(sections)?, 0..payload.len());
+    let ((sections, hasher), payload) = (Sections::decode(sections, header)?, 0..payload.len());
     let mut filter = AnyFilter::from_parts(header, body.narrow(payload))?;
     filter.common_mut().sections = sections;
+    filter.common_mut().hasher = hasher;
     Ok(filter)
 }
 

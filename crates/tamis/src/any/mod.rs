@@ -1,6 +1,9 @@
 //! A filter whose kind is known only at run time.
 
+mod facts;
 mod load;
+#[cfg(feature = "mmap")]
+pub(crate) mod open;
 #[cfg(feature = "serde")]
 mod serde;
 
@@ -89,6 +92,19 @@ macro_rules! variants {
             }
         }
 
+        fn unite<S: Storage>(ours: &mut AnyFilter, theirs: &AnyFilter<S>) -> Result<(), Error> {
+            match ours {
+                $(AnyFilter::$kind(ours) => if_able!(
+                    $unites,
+                    match theirs {
+                        AnyFilter::$kind(theirs) => ours.union(theirs),
+                        _ => Err(kinds_differ(ours.kind(), theirs.kind())),
+                    },
+                    Err(has_no_union(ours.kind()))
+                ),)+
+            }
+        }
+
         $(
             impl<S: Storage> From<$filter<S>> for AnyFilter<S> {
                 fn from(filter: $filter<S>) -> Self {
@@ -121,6 +137,48 @@ macro_rules! variants {
     };
 }
 kind_table!(variants);
+
+impl AnyFilter {
+    /// Adds all the keys of `other`, and the lines of its note; see [`Kind::takes_unions`].
+    ///
+    /// The union may be overfull; see [`Insert::check_capacity`].
+    ///
+    /// # Errors
+    ///
+    /// If the kind has no union, or the kinds, seeds, key rules or sizes differ. Nothing changes then.
+    pub fn union<S: Storage>(&mut self, other: &AnyFilter<S>) -> Result<(), Error> {
+        unite(self, other)
+    }
+}
+
+impl<S: Storage> AnyFilter<S> {
+    /// A copy in memory of its own. Where `clone` would panic for lack of memory, this fails.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn try_clone(&self) -> Result<AnyFilter, Error> {
+        let mut payload = Buffer::zeroed(self.payload_bytes())?;
+        let mut rest = payload.make_mut()?;
+        for part in self.payload_parts() {
+            let own;
+            (own, rest) = rest.split_at_mut(part.len());
+            own.copy_from_slice(part);
+        }
+        let header = Header {
+            kind: self.kind(),
+            hasher: *self.hasher(),
+            key_count: self.key_count(),
+            payload_bytes: self.payload_bytes(),
+            payload_checksum: 0,
+            sections: None,
+            geometry: self.geometry(),
+        };
+        let mut copy = AnyFilter::from_parts(&header, payload)?;
+        *copy.common_mut() = self.common().clone();
+        Ok(copy)
+    }
+}
 
 impl<S: Storage> Filter for AnyFilter<S> {
     fn kind(&self) -> Kind {
@@ -218,4 +276,16 @@ fn is_static(kind: Kind) -> Error {
         WrongKind,
         "a {kind} filter takes no inserts: rebuild it from all its keys"
     )
+}
+
+fn has_no_union(kind: Kind) -> Error {
+    let able = Kind::names_where(Kind::takes_unions);
+    error!(
+        WrongKind,
+        "a {kind} filter has no union; a {able} filter does"
+    )
+}
+
+fn kinds_differ(ours: Kind, theirs: Kind) -> Error {
+    error!(WrongKind, "the kinds differ: {ours} and {theirs}")
 }

@@ -65,6 +65,10 @@ pub enum ErrorKind {
     OutOfMemory,
     /// Reading or writing failed.
     Io,
+    /// No [option](crate::Builder::option) has this name and takes a value of this type.
+    NoSuchOption,
+    /// The build was [told to stop](crate::Builder::stop_when).
+    Stopped,
 }
 
 impl Error {
@@ -84,7 +88,6 @@ impl Error {
         self
     }
 
-    #[cfg(feature = "std")]
     pub(crate) fn while_doing(mut self, action: fmt::Arguments<'_>) -> Self {
         self.0.message = alloc::format!("{action}: {}", self.0.message);
         self

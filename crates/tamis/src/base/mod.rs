@@ -10,4 +10,6 @@ pub(crate) mod sort;
 pub(crate) mod storage;
 #[cfg(feature = "std")]
 pub(crate) mod temp_file;
+pub(crate) mod value;
+pub(crate) mod warning;
 pub(crate) mod workers;

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, error};
 
 pub(crate) struct TempFile {
     file: File,
@@ -22,6 +22,13 @@ fn explained(cause: io::Error) -> Error {
 
 impl TempFile {
     pub(crate) fn new() -> Result<Self> {
+        // On bare WebAssembly even asking for the temporary directory panics.
+        if cfg!(target_os = "unknown") {
+            return Err(error!(
+                OutOfMemory,
+                "the build would pass its memory cap, and this target has no files to spill to"
+            ));
+        }
         Ok(Self {
             file: tempfile::tempfile().map_err(explained)?,
             length: 0,

@@ -1,6 +1,10 @@
 //! Spreading a build over threads, when the `rayon` feature is on.
 
+use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use crate::base::error::{Result, error};
 
 /// Below this many keys a thread, starting it costs more than it saves.
 const KEYS_WORTH_A_THREAD: usize = 1 << 17;
@@ -10,6 +14,7 @@ const KEYS_WORTH_A_THREAD: usize = 1 << 17;
 /// They are its own and not rayon's global pool, which a forked process inherits dead.
 pub(crate) struct Workers {
     count: usize,
+    stop: Stop,
     #[cfg(feature = "rayon")]
     pool: std::sync::OnceLock<Option<rayon::ThreadPool>>,
 }
@@ -29,13 +34,27 @@ impl Workers {
         };
         Self {
             count,
+            stop: Stop::default(),
             pool: std::sync::OnceLock::new(),
         }
     }
 
     #[cfg(not(feature = "rayon"))]
     pub(crate) fn new(_threads: usize) -> Self {
-        Self { count: 1 }
+        Self {
+            count: 1,
+            stop: Stop::default(),
+        }
+    }
+
+    pub(crate) fn stopping_by(mut self, stop: Stop) -> Self {
+        self.stop = stop;
+        self
+    }
+
+    /// Fails if the build was told to stop. Long steps ask between their parts.
+    pub(crate) fn check_stop(&self) -> Result<()> {
+        self.stop.check()
     }
 
     /// Into how many tasks to cut a job of `keys` keys.
@@ -64,5 +83,20 @@ impl Workers {
             }
         }
         tasks.into_iter().map(run).collect()
+    }
+}
+
+/// The flag by which another thread stops a build.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stop(pub(crate) Option<Arc<AtomicBool>>);
+
+impl Stop {
+    pub(crate) fn check(&self) -> Result<()> {
+        match &self.0 {
+            Some(flag) if flag.load(Ordering::Relaxed) => {
+                Err(error!(Stopped, "the build was stopped"))
+            }
+            _ => Ok(()),
+        }
     }
 }

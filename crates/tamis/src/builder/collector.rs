@@ -92,6 +92,7 @@ impl Collector {
             return self.finish_through_file(common);
         }
         let scratch = self.sort()?;
+        self.workers.check_stop()?;
         let keys = Sorted {
             hashes: &self.hashes,
             scratch,

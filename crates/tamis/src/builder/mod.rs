@@ -1,6 +1,8 @@
 //! The front door: options in, any kind of filter out.
 
 mod collector;
+mod excluded;
+mod options;
 mod recipe;
 mod shortcuts;
 #[cfg(feature = "std")]
@@ -9,13 +11,19 @@ mod stream;
 mod weak_hashes;
 
 use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::sync::atomic::AtomicBool;
 
 use recipe::Recipe;
 pub use stream::StreamBuilder;
 
 use crate::base::error::{Error, error};
-use crate::traits::filter::Common;
-use crate::traits::rate::MAX_KEYS;
+use crate::base::warning::{Warning, WarningKind};
+use crate::base::workers::Stop;
+use crate::key::Lengths;
+use crate::traits::filter::{Common, Filter};
+use crate::traits::rate::{self, MAX_KEYS, Percent};
 use crate::{AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan, ThresholdOptions};
 
 /// Builds any kind of filter.
@@ -51,6 +59,8 @@ pub struct Builder {
     memory: Option<u64>,
     threshold: Option<ThresholdOptions>,
     note: String,
+    key_lengths: Lengths,
+    stop: Stop,
 }
 
 impl Builder {
@@ -67,6 +77,9 @@ impl Builder {
     }
 
     /// The highest acceptable false-positive rate, at capacity; by default 1/256.
+    ///
+    /// For [domain names](KeyType::Domain) the default is 1e-9, if the kind can reach it: one false
+    /// positive on a parent such as `co.uk` would block every name beneath it.
     ///
     /// It leaves out absent keys that share a whole hash with a member: one in
     /// 2^64 for each key. [`Filter::fpr`](crate::Filter::fpr) includes them.
@@ -105,6 +118,15 @@ impl Builder {
         self
     }
 
+    /// The [lengths](KeyHasher::key_lengths) of hex keys that the build will see only as hashes, as a plan does.
+    pub fn key_lengths(mut self, lengths: &[u64]) -> Self {
+        let each = lengths
+            .iter()
+            .map(|&bytes| Lengths::of(bytes.try_into().unwrap_or(usize::MAX)));
+        self.key_lengths = each.fold(Lengths::NONE, Lengths::with);
+        self
+    }
+
     /// Whether to drop ASCII white space around text keys, in the build and in every query.
     pub fn trim(mut self, trim: bool) -> Self {
         self.trim = trim;
@@ -137,6 +159,14 @@ impl Builder {
         self
     }
 
+    /// Makes the build fail with [`ErrorKind::Stopped`](crate::ErrorKind::Stopped) once another thread sets `flag`.
+    ///
+    /// It stops at the end of the step that it is in, and replaces no file after that.
+    pub fn stop_when(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.stop = Stop(Some(flag));
+        self
+    }
+
     /// The shape of a threshold filter. It implies [`Kind::Threshold`], and is an error with another kind.
     pub fn threshold(mut self, options: ThresholdOptions) -> Self {
         self.threshold = Some(options);
@@ -160,6 +190,23 @@ impl Builder {
     /// The hasher that the filter will have.
     pub fn hasher(&self) -> KeyHasher {
         KeyHasher::new(self.seed, self.key_type, self.trim, self.ignore_case)
+            .with_lengths(self.key_lengths)
+    }
+
+    /// The ways in which `built`, a filter that these options made, is not what they asked for.
+    pub fn warnings(&self, built: &impl Filter) -> Vec<Warning> {
+        // No filter can turn away an absent key whose whole hash is that of a member.
+        let collisions = self.fpr.and_then(|asked| {
+            let keys = built.key_count();
+            let is_raised = rate::with_hash_collisions(0.0, keys) > asked / 100.0 && built.fpr() > asked;
+            is_raised.then(|| {
+                let (from, to) = (Percent(asked), Percent(built.fpr()));
+                alloc::format!("with {keys} keys, 64-bit hashes that collide raise the rate from {from} to {to}")
+            })
+        });
+        Vec::from_iter(
+            collisions.map(|message| Warning::new(WarningKind::Collisions, message, None)),
+        )
     }
 
     /// A filter of `keys`, which may repeat.

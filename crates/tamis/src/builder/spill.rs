@@ -52,6 +52,7 @@ impl Spill {
         let (mut unread, mut buffered) = (self.runs.clone(), vec![0; self.runs.len()]);
         let mut least = 0;
         loop {
+            workers.check_stop()?;
             let mut bound = u64::MAX;
             for ((buffer, unread), buffered) in buffers
                 .chunks_mut(per_run)

@@ -4,15 +4,17 @@ use alloc::boxed::Box;
 
 use super::Builder;
 use super::collector::Collector;
+use super::excluded::{Excluded, Trial};
 use super::recipe::Recipe;
 use super::weak_hashes::BitSurvey;
-use crate::base::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind, error};
 use crate::base::memory::Budget;
-use crate::base::workers::Workers;
+use crate::base::workers::{Stop, Workers};
+use crate::key::domain;
 use crate::traits::batch::Hashes;
 use crate::traits::filter::{Common, Core};
 use crate::traits::insert::{InsertCore, insert_all};
-use crate::{AnyFilter, Insert, Key, KeyHasher, KeyType, Kind};
+use crate::{AnyFilter, Insert, Key, KeyHasher, KeyRef, KeyType, Kind};
 
 /// A build in progress, from [`Builder::stream`]. It holds hashes, never the keys.
 ///
@@ -37,6 +39,9 @@ pub struct StreamBuilder {
     state: State,
     /// Of the caller's own hashes. Line and fuse filters need none, as they mix a hash that does not fit.
     survey: Option<BitSurvey>,
+    /// `None` for the kinds that take inserts.
+    excluded: Option<Excluded>,
+    stop: Stop,
 }
 
 enum State {
@@ -62,7 +67,7 @@ impl StreamBuilder {
             },
             None => State::Collecting(Box::new(Collector::new(
                 recipe,
-                Workers::new(options.threads),
+                Workers::new(options.threads).stopping_by(options.stop.clone()),
                 budget,
             )?)),
         };
@@ -70,6 +75,8 @@ impl StreamBuilder {
             common,
             state,
             survey: (!matches!(recipe.kind(), Kind::Line | Kind::Fuse)).then(BitSurvey::default),
+            excluded: (!recipe.kind().takes_inserts()).then(|| Excluded::new(budget)),
+            stop: options.stop.clone(),
         })
     }
 
@@ -87,6 +94,8 @@ impl StreamBuilder {
                 refused: 0,
             },
             survey: Some(BitSurvey::default()),
+            excluded: None,
+            stop: Stop::default(),
         })
     }
 
@@ -100,6 +109,15 @@ impl StreamBuilder {
         self.common.hasher = self.common.hasher.typed(key_type)?;
         match &mut self.state {
             State::Filling { filter, .. } => filter.set_key_type(key_type),
+            State::Collecting(_) | State::Failed(_) => Ok(()),
+        }
+    }
+
+    /// As [`Insert::adopt`].
+    pub fn adopt(&mut self, hasher: &KeyHasher) -> Result<(), Error> {
+        self.common.hasher = self.common.hasher.adopting(hasher)?;
+        match &mut self.state {
+            State::Filling { filter, .. } => filter.adopt(hasher),
             State::Collecting(_) | State::Failed(_) => Ok(()),
         }
     }
@@ -131,7 +149,7 @@ impl StreamBuilder {
 
     /// As [`Insert::insert_text_many`]. It can also fail to spill, or pass the memory cap.
     pub fn insert_text_many<T: AsRef<[u8]>>(&mut self, texts: &[T]) -> Result<(), Error> {
-        let hasher = self.common.hasher.or_typed(KeyType::Text);
+        let hasher = self.common.hasher.admitting_texts(texts);
         self.insert_hashed(hasher, &hasher.hash_texts(texts)?)
     }
 
@@ -151,6 +169,87 @@ impl StreamBuilder {
         outcome.inspect_err(|error| self.state = State::Failed(error.kind()))
     }
 
+    /// Makes `keys` exceptions: they never match, even if they are also inserted, before or after.
+    ///
+    /// Only those that would otherwise pass are stored, in 8 bytes each, and they are looked at
+    /// only after a "maybe". For what a domain name's exception means for the names beneath it,
+    /// see [`covers_domain`](crate::Filter::covers_domain).
+    ///
+    /// An exception is known by its 64-bit hash, so another key with the very same hash is turned
+    /// away too. That never happens to integers; among other keys, one pair in 2^64 has one hash.
+    ///
+    /// ```
+    /// use tamis::{Builder, Filter};
+    ///
+    /// let (denied, allowed) = (Vec::from_iter(0..1000), Vec::from_iter(999..100_000));
+    /// let mut stream = Builder::new().stream()?;
+    /// stream.insert_many(&denied)?;
+    /// stream.exclude_many(&allowed)?;
+    /// let filter = stream.finish()?;
+    /// assert!(filter.contains(&998) && !allowed.iter().any(|key| filter.contains(key)));
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::insert_many`]; and, even with no keys, if the kind takes inserts.
+    pub fn exclude_many<K: Key>(&mut self, keys: &[K]) -> Result<(), Error> {
+        let hasher = self.common.hasher.admitting_all(keys)?;
+        let trials = keys.iter().flat_map(|key| {
+            let name: &[u8] = match key.as_key() {
+                KeyRef::Str(text) => text.as_bytes(),
+                KeyRef::Bytes(bytes) => bytes,
+                KeyRef::Int(_) => &[],
+            };
+            trials_of(&hasher, hasher.hash(key), name)
+        });
+        self.exclude(hasher, trials)
+    }
+
+    /// [`Self::exclude_many`] for the keys that `texts` spell; see [`KeyHasher::hash_text`].
+    pub fn exclude_text_many<T: AsRef<[u8]>>(&mut self, texts: &[T]) -> Result<(), Error> {
+        let hasher = self.common.hasher.or_typed(KeyType::Text);
+        let hashed = hasher.hash_texts(texts)?.into_iter().zip(texts);
+        let trials = hashed.flat_map(|(hash, text)| trials_of(&hasher, hash, text.as_ref()));
+        self.exclude(hasher, trials)
+    }
+
+    /// [`Self::exclude_many`] for hashes. A filter of domain names refuses them: a hash has no parents.
+    pub fn exclude_hash_many(&mut self, hashes: &[u64]) -> Result<(), Error> {
+        if self.common.hasher.key_type() == Some(KeyType::Domain) && !hashes.is_empty() {
+            return Err(error!(
+                KeyMismatch,
+                "a filter of domain keys takes its exceptions as names, not as hashes"
+            ));
+        }
+        let trials = hashes.iter().map(|&hash| [hash, hash]);
+        self.exclude(self.common.hasher.admitting_hashes(), trials)
+    }
+
+    fn exclude(
+        &mut self,
+        hasher: KeyHasher,
+        trials: impl Iterator<Item = Trial>,
+    ) -> Result<(), Error> {
+        let Some(excluded) = &mut self.excluded else {
+            let fixed = Kind::names_where(|kind| !kind.takes_inserts());
+            return Err(error!(
+                InvalidOption,
+                "a filter that takes inserts can have no exceptions; a {fixed} filter can"
+            ));
+        };
+        if let State::Failed(kind) = self.state {
+            return Err(failed(kind));
+        }
+        let mut trials = trials.peekable();
+        // Only the type is taken over: the lengths of hex keys are those of the members.
+        if let (Some(_), Some(key_type)) = (trials.peek(), hasher.key_type()) {
+            self.common.hasher = self.common.hasher.or_typed(key_type);
+        }
+        let outcome = excluded.extend(trials);
+        outcome.inspect_err(|error| self.state = State::Failed(error.kind()))
+    }
+
     /// The filter of all the keys.
     ///
     /// # Errors
@@ -160,7 +259,17 @@ impl StreamBuilder {
     ///
     /// Every kind but the line and fuse filters also refuses a caller's hashes that are plainly weak, such as
     /// those of 32 bits; see [`contains_hash`](crate::Filter::contains_hash).
-    pub fn finish(self) -> Result<AnyFilter, Error> {
+    pub fn finish(mut self) -> Result<AnyFilter, Error> {
+        self.stop.check()?;
+        let excluded = self.excluded.take().filter(|excluded| !excluded.is_empty());
+        let mut filter = self.finish_structure()?;
+        if let Some(excluded) = excluded {
+            filter.common_mut().sections.exceptions = excluded.needed_by(&filter)?;
+        }
+        Ok(filter)
+    }
+
+    fn finish_structure(self) -> Result<AnyFilter, Error> {
         self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;
         match self.state {
             State::Failed(kind) => Err(failed(kind)),
@@ -185,15 +294,29 @@ impl StreamBuilder {
     /// As [`Self::finish`], and if writing fails. The old file is then whole.
     #[cfg(feature = "std")]
     pub fn save(self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
-        match self.state {
-            State::Collecting(collector) if collector.has_spilled() => {
-                crate::container::file::replace(path.as_ref(), |file| {
-                    collector.write_spilled(self.common, file)
-                })
+        let stop = self.stop.clone();
+        crate::OutputFile::new(path)?.replace(|file| {
+            match self.state {
+                State::Collecting(collector) if collector.has_spilled() => {
+                    collector.write_spilled(self.common, file)?;
+                    let excluded = self.excluded.filter(|excluded| !excluded.is_empty());
+                    excluded.map_or(Ok(()), |excluded| excluded.add_to(file))?;
+                }
+                _ => crate::Filter::write_to(&self.finish()?, &mut *file)?,
             }
-            _ => crate::Filter::save(&self.finish()?, path),
-        }
+            // The sync can take long, and whoever stops the build during it wants the old file.
+            file.sync_all()?;
+            stop.check()
+        })
     }
+}
+
+/// The trials of the key with `hash`. `name` is its text, which matters only for a domain.
+fn trials_of(hasher: &KeyHasher, hash: u64, name: &[u8]) -> impl Iterator<Item = Trial> {
+    let is_domain = hasher.key_type() == Some(KeyType::Domain);
+    let parents = is_domain.then(|| domain::lineage(hasher, name).skip(1));
+    let asked = core::iter::once(hash).chain(parents.into_iter().flatten());
+    asked.map(move |asked| [asked, hash])
 }
 
 fn failed(kind: ErrorKind) -> Error {

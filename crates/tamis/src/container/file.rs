@@ -1,31 +1,11 @@
-//! Reading and writing through the operating system.
+//! Reading a file from a stream.
 
 use alloc::vec::Vec;
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
 
 use super::Header;
 use crate::base::error::Result;
 use crate::base::storage::{Aligned, LINE_BYTES};
-
-/// Makes `path` hold what `write` writes, or leaves it as it was.
-#[cfg(not(target_os = "unknown"))]
-pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    // Renaming would put the new file in place of a link, or of a device.
-    let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    if std::fs::metadata(&path).is_ok_and(|existing| !existing.is_file()) {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file").into());
-    }
-    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-    write(file.as_file_mut())?;
-    Ok(file.commit()?)
-}
-
-#[cfg(target_os = "unknown")]
-pub(crate) fn replace(_: &Path, _: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "this target has no files").into())
-}
 
 pub(crate) fn read_header(reader: &mut dyn Read) -> Result<Header> {
     let mut bytes = Vec::new();

@@ -1,9 +1,12 @@
 //! The `.tamis` file format, which `docs/format.md` specifies.
 
+pub(crate) mod exceptions;
 #[cfg(feature = "std")]
 pub(crate) mod file;
 mod header;
 pub(crate) mod kind;
+#[cfg(feature = "std")]
+pub(crate) mod output;
 pub(crate) mod sections;
 
 pub(crate) use header::{Extent, Header, header_bytes};

@@ -1,9 +1,13 @@
 //! Typed sections: what a file carries after its payload.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
+use super::Header;
+use super::exceptions::Exceptions;
 use crate::base::error::{Error, Result, error};
 use crate::base::storage::{padded, try_with_capacity};
+use crate::key::{KeyHasher, KeyType, Lengths};
 
 /// The type of a section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,31 +19,34 @@ impl Tag {
     const REQUIRED: u64 = 1 << 63;
 
     const NOTE: Self = Self(1);
+    const KEY_LENGTHS: Self = Self(2);
+    const EXCEPTIONS: Self = Self(Self::REQUIRED | 3);
 
-    const KNOWN: &[Self] = &[Self::NOTE];
+    const KNOWN: &[Self] = &[Self::NOTE, Self::KEY_LENGTHS, Self::EXCEPTIONS];
 }
 
 const MAX_NOTE_BYTES: usize = 1 << 16;
 const MAX_SECTIONS: usize = 64;
 
-/// A filter's sections in ascending order of type, those that this release does not know included.
+/// A filter's sections, but for the lengths of hex keys, which its hasher keeps up to date.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sections(Vec<(Tag, Vec<u8>)>);
+pub(crate) struct Sections {
+    /// Apart from the others, as queries read it.
+    pub(crate) exceptions: Exceptions,
+    /// In ascending order of type, those that this release does not know included.
+    others: Vec<(Tag, Vec<u8>)>,
+}
 
 impl Sections {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub(crate) fn get(&self, tag: Tag) -> Option<&[u8]> {
-        let found = self.0.iter().find(|(own, _)| *own == tag);
+        let found = self.others.iter().find(|(own, _)| *own == tag);
         found.map(|(_, contents)| contents.as_slice())
     }
 
     pub(crate) fn set(&mut self, tag: Tag, contents: Vec<u8>) {
-        match self.0.binary_search_by_key(&tag, |&(own, _)| own) {
-            Ok(index) => self.0[index].1 = contents,
-            Err(index) => self.0.insert(index, (tag, contents)),
+        match self.others.binary_search_by_key(&tag, |&(own, _)| own) {
+            Ok(index) => self.others[index].1 = contents,
+            Err(index) => self.others.insert(index, (tag, contents)),
         }
     }
 
@@ -50,7 +57,7 @@ impl Sections {
     /// An empty note is no note.
     pub(crate) fn set_note(&mut self, note: &str) -> Result<()> {
         match note.len() {
-            0 => self.0.retain(|(tag, _)| *tag != Tag::NOTE),
+            0 => self.others.retain(|(tag, _)| *tag != Tag::NOTE),
             1..=MAX_NOTE_BYTES => self.set(Tag::NOTE, note.into()),
             length => {
                 return Err(error!(
@@ -65,12 +72,12 @@ impl Sections {
     /// The sections of a union: the lines of both notes, and every other type that either has.
     pub(crate) fn united(&self, other: &Self) -> Result<Self> {
         let mut united = self.clone();
-        for (tag, contents) in &other.0 {
+        for (tag, contents) in &other.others {
             if self.get(*tag).is_none() {
                 united.set(*tag, contents.clone());
             }
         }
-        if united.0.len() > MAX_SECTIONS {
+        if united.others.len() > MAX_SECTIONS {
             return Err(error!(
                 Incompatible,
                 "the union would have more than {MAX_SECTIONS} sections"
@@ -84,49 +91,99 @@ impl Sections {
         Ok(united)
     }
 
-    /// The length of [`Self::encode`].
-    pub(crate) fn bytes(&self) -> u64 {
-        let each = |contents: &[u8]| 16 + contents.len().next_multiple_of(8) as u64;
-        padded(self.0.iter().map(|(_, contents)| each(contents)).sum())
+    /// All that the file of a filter with `hasher` has, in order.
+    fn stored(&self, hasher: &KeyHasher) -> Vec<(Tag, Cow<'_, [u8]>)> {
+        let mut all = Vec::from_iter(self.others.iter().map(|(tag, bytes)| (*tag, bytes.into())));
+        if self.exceptions.count() > 0 {
+            all.push((Tag::EXCEPTIONS, self.exceptions.as_bytes().into()));
+        }
+        if let Some(Lengths(bits)) = hasher
+            .lengths()
+            .known()
+            .filter(|_| all.len() < MAX_SECTIONS)
+        {
+            all.push((Tag::KEY_LENGTHS, Vec::from(bits.to_le_bytes()).into()));
+        }
+        all.sort_by_key(|&(tag, _)| tag);
+        all
     }
 
-    pub(crate) fn encode(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(self.bytes() as usize);
-        for (Tag(tag), contents) in &self.0 {
+    /// The length of [`Self::encode`].
+    pub(crate) fn bytes(&self, hasher: &KeyHasher) -> u64 {
+        let each = |contents: &[u8]| 16 + contents.len().next_multiple_of(8) as u64;
+        padded(
+            self.stored(hasher)
+                .iter()
+                .map(|(_, contents)| each(contents))
+                .sum(),
+        )
+    }
+
+    pub(crate) fn encode(&self, hasher: &KeyHasher) -> Vec<u8> {
+        let length = self.bytes(hasher) as usize;
+        let mut bytes = Vec::with_capacity(length);
+        for (Tag(tag), contents) in self.stored(hasher) {
             bytes.extend(tag.to_le_bytes());
             bytes.extend((contents.len() as u64).to_le_bytes());
-            bytes.extend(contents);
+            bytes.extend(&*contents);
             bytes.resize(bytes.len().next_multiple_of(8), 0);
         }
-        bytes.resize(self.bytes() as usize, 0);
+        bytes.resize(length, 0);
         bytes
     }
 
-    /// Reads what [`Self::encode`] wrote, and no other spelling of it.
-    pub(crate) fn decode(bytes: &[u8]) -> Result<Self> {
+    /// Reads what [`Self::encode`] wrote, and no other spelling of it. The hasher is that of
+    /// `header`, with the lengths of its keys.
+    pub(crate) fn decode(bytes: &[u8], header: &Header) -> Result<(Self, KeyHasher)> {
+        let mut hasher = match header.key_count {
+            0 => header.hasher,
+            _ => header.hasher.with_unknown_lengths(),
+        };
         let (mut sections, mut words) = (Self::default(), bytes.as_chunks::<8>().0);
+        let (mut last, mut count) = (Tag(0), 0);
         while let [tag, length, rest @ ..] = words
             && let tag @ Tag(1..) = Tag(u64::from_le_bytes(*tag))
         {
             let length = usize::try_from(u64::from_le_bytes(*length)).unwrap_or(usize::MAX);
             let contents = rest.as_flattened().get(..length).ok_or_else(malformed)?;
-            let ascends = sections.0.last().is_none_or(|(last, _)| *last < tag);
-            if !ascends || sections.0.len() == MAX_SECTIONS {
+            if tag <= last || count == MAX_SECTIONS {
                 return Err(malformed());
             }
             if tag.0 & Tag::REQUIRED != 0 && !Tag::KNOWN.contains(&tag) {
                 return Err(super::newer("section", tag.0 - Tag::REQUIRED));
             }
-            let mut copy = try_with_capacity(length)?;
-            copy.extend(contents);
-            sections.0.push((tag, copy));
+            match tag {
+                // A key that is inserted later could be among them, and be denied.
+                Tag::EXCEPTIONS if header.kind.takes_inserts() => return Err(malformed()),
+                Tag::EXCEPTIONS => sections.exceptions = Exceptions::decode(contents)?,
+                Tag::KEY_LENGTHS => hasher = with_lengths(header.hasher, contents)?,
+                _ => {
+                    let mut copy = try_with_capacity(length)?;
+                    copy.extend(contents);
+                    sections.others.push((tag, copy));
+                }
+            }
+            (last, count) = (tag, count + 1);
             words = &rest[length.div_ceil(8)..];
         }
         let is_note = |bytes: &[u8]| bytes.len() <= MAX_NOTE_BYTES && str::from_utf8(bytes).is_ok();
-        if sections.bytes() != bytes.len() as u64 || !sections.get(Tag::NOTE).is_none_or(is_note) {
+        if sections.bytes(&hasher) != bytes.len() as u64
+            || !sections.get(Tag::NOTE).is_none_or(is_note)
+        {
             return Err(malformed());
         }
-        Ok(sections)
+        Ok((sections, hasher))
+    }
+}
+
+fn with_lengths(hasher: KeyHasher, contents: &[u8]) -> Result<KeyHasher> {
+    let word = contents.try_into().ok().map(u64::from_le_bytes);
+    match (
+        word.and_then(|bits| Lengths(bits).known()),
+        hasher.key_type(),
+    ) {
+        (Some(lengths), Some(KeyType::Hex)) => Ok(hasher.with_lengths(lengths)),
+        _ => Err(malformed()),
     }
 }
 

@@ -5,7 +5,7 @@ use core::mem::discriminant;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Key, KeyRef, KeyType, text};
+use super::{Key, KeyRef, KeyType, Lengths, domain, text};
 use crate::base::cpu::Level;
 use crate::base::error::{Error, Result, error};
 use crate::base::hash::{mix, remix};
@@ -15,7 +15,8 @@ use crate::base::hash::{mix, remix};
 /// Bytes go through XXH3 and integers through the SplitMix64 finaliser.
 /// Neither is cryptographic. Someone who knows the seed, or has the file, can
 /// make absent keys that pass, and keys that raise the rate or the size; they
-/// can never make a filter deny a key. Against them, choose a random seed and
+/// can make a filter deny a key only by giving it the hash of an
+/// [exception](crate::StreamBuilder::exclude_many). Against them, choose a random seed and
 /// keep the file private, or give the `_hash` calls the output of a keyed hash.
 ///
 /// Filters with equal hashers can share one hash of a key:
@@ -29,7 +30,7 @@ use crate::base::hash::{mix, remix};
 /// assert!(runs.iter().all(|run| run.contains_hash(hash)));
 /// # Ok::<(), tamis::Error>(())
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Eq)]
 pub struct KeyHasher {
     seed: u64,
     /// The seed, mixed, so that neighbouring seeds do not merely shift integer keys.
@@ -37,6 +38,26 @@ pub struct KeyHasher {
     key_type: Option<KeyType>,
     trim: bool,
     ignore_case: bool,
+    /// Whether a rule changes bytes, and strings, before they are hashed. Each spares a query several tests.
+    rewrites_bytes: bool,
+    rewrites_strings: bool,
+    /// Those of a hex filter's keys so far.
+    lengths: Lengths,
+}
+
+impl PartialEq for KeyHasher {
+    /// Whether the two give every key the same hash. The lengths of past keys do not matter.
+    fn eq(&self, other: &Self) -> bool {
+        let rules = |hasher: &Self| {
+            (
+                hasher.seed,
+                hasher.key_type,
+                hasher.trim,
+                hasher.ignore_case,
+            )
+        };
+        rules(self) == rules(other)
+    }
 }
 
 impl Default for KeyHasher {
@@ -49,12 +70,16 @@ impl Default for KeyHasher {
 impl KeyHasher {
     pub(crate) fn new(seed: u64, key_type: Option<KeyType>, trim: bool, ignore_case: bool) -> Self {
         let is_text = matches!(key_type, None | Some(KeyType::Text));
+        let rewrites_bytes = is_text && (trim || ignore_case) || key_type == Some(KeyType::Domain);
         Self {
             seed,
             int_offset: remix(seed, 1),
             key_type,
             trim: trim && is_text,
             ignore_case: ignore_case && is_text,
+            rewrites_bytes,
+            rewrites_strings: rewrites_bytes || key_type == Some(KeyType::Hex),
+            lengths: Lengths::NONE,
         }
     }
 
@@ -78,7 +103,16 @@ impl KeyHasher {
         self.ignore_case
     }
 
+    /// The lengths in bytes of a hex filter's keys, if it has a record of them. 64 stands for 64 or more.
+    ///
+    /// Keys that were inserted as hashes count only if their hasher was [adopted](crate::Insert::adopt).
+    pub fn key_lengths(&self) -> Option<Vec<u64>> {
+        Some(self.lengths.known()?.in_bytes().collect())
+    }
+
     /// The hash of `key`, of whatever type it is: `42` and `"42"` differ.
+    ///
+    /// With [`KeyType::Hex`], a string of hexadecimal is the bytes that it spells.
     // Trimming and case apply here, and not only in `hash_text`, so that an
     // insert and a query of one key agree whichever calls they came through.
     #[inline(always)]
@@ -86,7 +120,8 @@ impl KeyHasher {
         match key.as_key() {
             KeyRef::Int(int) => mix(int.wrapping_add(self.int_offset)),
             KeyRef::Bytes(bytes) => self.hash_bytes(bytes),
-            KeyRef::Str(text) => self.hash_bytes(text.as_bytes()),
+            KeyRef::Str(text) if self.rewrites_strings => self.hash_rewritten(text.as_bytes()),
+            KeyRef::Str(text) => xxh3_64_with_seed(text.as_bytes(), self.seed),
         }
     }
 
@@ -111,7 +146,7 @@ impl KeyHasher {
     pub fn hash_text(&self, text: impl AsRef<[u8]>) -> core::result::Result<u64, Error> {
         let text = text.as_ref();
         match self.key_type {
-            None | Some(KeyType::Text) => Ok(self.hash_bytes(text)),
+            None | Some(KeyType::Text | KeyType::Domain) => Ok(self.hash_bytes(text)),
             Some(KeyType::Int) => text::parse_int(text).map(|int| self.hash(&int)),
             Some(KeyType::Hex) => text::with_hex_decoded(text, |bytes| self.hash_bytes(bytes)),
             Some(KeyType::Hash) => Err(mismatch(KeyType::Hash, KeyType::Text)),
@@ -120,21 +155,36 @@ impl KeyHasher {
 
     #[inline]
     fn hash_bytes(&self, bytes: &[u8]) -> u64 {
-        if self.trim | self.ignore_case {
+        if self.rewrites_bytes {
             return self.hash_normalised(bytes);
         }
         xxh3_64_with_seed(bytes, self.seed)
     }
 
     #[inline(never)]
-    fn hash_normalised(&self, bytes: &[u8]) -> u64 {
-        let bytes = if self.trim { bytes.trim_ascii() } else { bytes };
-        let hash = |bytes: &[u8]| xxh3_64_with_seed(bytes, self.seed);
-        if self.ignore_case {
-            text::with_lower_case(bytes, hash)
-        } else {
-            hash(bytes)
+    fn hash_rewritten(&self, text: &[u8]) -> u64 {
+        let hash = |bytes: &[u8]| self.hash_bytes(bytes);
+        match self.key_type {
+            Some(KeyType::Hex) => text::with_hex_decoded(text, hash).unwrap_or_else(|_| hash(text)),
+            _ => hash(text),
         }
+    }
+
+    #[inline(never)]
+    fn hash_normalised(&self, bytes: &[u8]) -> u64 {
+        if self.key_type == Some(KeyType::Domain) {
+            return self.hash_lower_case(domain::bare(bytes));
+        }
+        let bytes = if self.trim { bytes.trim_ascii() } else { bytes };
+        if self.ignore_case {
+            self.hash_lower_case(bytes)
+        } else {
+            xxh3_64_with_seed(bytes, self.seed)
+        }
+    }
+
+    pub(super) fn hash_lower_case(&self, bytes: &[u8]) -> u64 {
+        text::with_lower_case(bytes, |lower| xxh3_64_with_seed(lower, self.seed))
     }
 
     /// The hashes of all of `texts`, or the first failure with its index.
@@ -166,7 +216,12 @@ impl KeyHasher {
     /// Whether [`Self::admitting`] would leave this hasher as it is. For a known type of key it is one comparison.
     #[inline(always)]
     pub(crate) fn is_typed_for(&self, key: KeyRef<'_>) -> bool {
-        self.key_type == Some(self.type_of(key))
+        match (key, self.key_type) {
+            (KeyRef::Bytes(bytes), Some(KeyType::Hex)) => {
+                self.lengths.includes(Lengths::of(bytes.len()))
+            }
+            _ => self.key_type == Some(self.type_of(key)),
+        }
     }
 
     #[inline(always)]
@@ -174,6 +229,7 @@ impl KeyHasher {
         match key {
             KeyRef::Int(_) => KeyType::Int,
             KeyRef::Bytes(_) if self.key_type == Some(KeyType::Hex) => KeyType::Hex,
+            _ if self.key_type == Some(KeyType::Domain) => KeyType::Domain,
             KeyRef::Bytes(_) | KeyRef::Str(_) => KeyType::Text,
         }
     }
@@ -183,6 +239,9 @@ impl KeyHasher {
     /// Only texts have rules, and dropping them would change the hashes made so far.
     #[inline]
     pub(crate) fn admitting_hashes(self) -> Self {
+        if self.key_type.is_some() && self.lengths == Lengths::NONE {
+            return self.with_unknown_lengths();
+        }
         self.or_typed(if self.trim | self.ignore_case {
             KeyType::Text
         } else {
@@ -195,7 +254,52 @@ impl KeyHasher {
     /// Types do not mix: a reader who goes by the stored type would miss the odd ones out.
     #[inline]
     pub(crate) fn admitting(self, key: KeyRef<'_>) -> Result<Self> {
-        self.typed(self.type_of(key))
+        let typed = self.typed(self.type_of(key))?;
+        Ok(match key {
+            KeyRef::Bytes(bytes) => typed.with_lengths(Lengths::of(bytes.len())),
+            KeyRef::Int(_) | KeyRef::Str(_) => typed,
+        })
+    }
+
+    /// This hasher as it is once the keys that `texts` spell are in the filter.
+    #[inline]
+    pub(crate) fn admitting_texts<T: AsRef<[u8]>>(self, texts: &[T]) -> Self {
+        if self.key_type != Some(KeyType::Hex) {
+            return self.or_typed(KeyType::Text);
+        }
+        let length = |text: &T| Lengths::of(text::hex_digits(text.as_ref()).len() / 2);
+        texts.iter().map(length).fold(self, Self::with_lengths)
+    }
+
+    /// This hasher as it is once keys that `other` hashed are in the filter.
+    #[inline]
+    pub(crate) fn adopting(self, other: &Self) -> Result<Self> {
+        if self == *other {
+            return Ok(self.with_lengths(other.lengths));
+        }
+        other
+            .key_type
+            .map_or(Ok(self), |key_type| self.typed(key_type))?
+            .united(*other)
+    }
+
+    #[inline]
+    pub(crate) fn lengths(&self) -> Lengths {
+        self.lengths
+    }
+
+    /// With `more` among the lengths, if the keys are hexadecimal.
+    #[inline]
+    pub(crate) fn with_lengths(mut self, more: Lengths) -> Self {
+        if self.key_type == Some(KeyType::Hex) {
+            self.lengths = self.lengths.with(more);
+        }
+        self
+    }
+
+    #[inline]
+    pub(crate) fn with_unknown_lengths(self) -> Self {
+        self.with_lengths(Lengths::UNKNOWN)
     }
 
     /// [`Self::admitting`] for a batch. For one concrete key type the loop folds away.
@@ -203,10 +307,11 @@ impl KeyHasher {
         let Some(first) = keys.first().map(K::as_key) else {
             return Ok(self);
         };
-        let typed = self.admitting(first).map_err(|error| error.at_key(0))?;
+        let mut typed = self.admitting(first).map_err(|error| error.at_key(0))?;
+        let is_hex = typed.key_type == Some(KeyType::Hex);
         for (index, key) in keys.iter().map(K::as_key).enumerate() {
-            if discriminant(&key) != discriminant(&first) {
-                typed.admitting(key).map_err(|error| error.at_key(index))?;
+            if discriminant(&key) != discriminant(&first) || is_hex && !typed.is_typed_for(key) {
+                typed = typed.admitting(key).map_err(|error| error.at_key(index))?;
             }
         }
         Ok(typed)
@@ -217,7 +322,7 @@ impl KeyHasher {
         let typed = |hasher: Self, by: Self| by.key_type.map_or(hasher, |by| hasher.or_typed(by));
         let (ours, theirs) = (typed(self, other), typed(other, self));
         if ours == theirs {
-            return Ok(ours);
+            return Ok(ours.with_lengths(theirs.lengths));
         }
         if ours.seed != theirs.seed {
             return Err(error!(

@@ -1,6 +1,10 @@
 //! Keys, and the rules that turn them into hashes.
 
+mod checked;
+pub(crate) mod domain;
+mod doubts;
 mod hasher;
+mod lengths;
 mod many;
 mod text;
 
@@ -11,7 +15,9 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
 
+pub use checked::CheckedHasher;
 pub use hasher::KeyHasher;
+pub(crate) use lengths::Lengths;
 pub(crate) use many::prefetch_bytes;
 
 use crate::base::error::Error;
@@ -56,7 +62,7 @@ pub enum KeyRef<'a> {
     Int(u64),
     /// Bytes.
     Bytes(&'a [u8]),
-    /// A string. It has the hash of its UTF-8 bytes.
+    /// A string. It has the hash of its UTF-8 bytes or, for a hex filter, of the bytes that it spells.
     Str(&'a str),
 }
 
@@ -78,14 +84,17 @@ pub enum KeyType {
     Text = 1,
     /// Integers from -2^63 to 2^64 - 1. A negative one and its two's complement are one key.
     Int = 2,
-    /// Bytes, which the `_text` calls read from hexadecimal. Other inserts refuse a string.
+    /// Bytes, which queries and the `_text` calls read from hexadecimal. Other inserts refuse a string.
     Hex = 3,
     /// Hashes that the caller made. Only the `_hash` calls insert them, and no text stands for one.
     Hash = 4,
+    /// Domain names: ASCII letters in either case, with or without the final dot and white space
+    /// around. See [`Filter::covers_domain`](crate::Filter::covers_domain).
+    Domain = 5,
 }
 
 impl KeyType {
-    const ALL: &[Self] = &[Self::Text, Self::Int, Self::Hex, Self::Hash];
+    pub(crate) const ALL: &[Self] = &[Self::Text, Self::Int, Self::Hex, Self::Hash, Self::Domain];
 
     /// The number that stands for `key_type` in a file.
     pub(crate) fn code(key_type: Option<Self>) -> u8 {
@@ -104,6 +113,7 @@ impl KeyType {
             Self::Int => "int",
             Self::Hex => "hex",
             Self::Hash => "hash",
+            Self::Domain => "domain",
         }
     }
 }

@@ -17,17 +17,23 @@ pub(super) fn parse_int(text: &[u8]) -> Result<u64> {
 /// Calls `then` with the bytes that `text` spells in hexadecimal. `0x` spells no bytes.
 #[inline]
 pub(super) fn with_hex_decoded<R>(text: &[u8], then: impl FnOnce(&[u8]) -> R) -> Result<R> {
-    let spelling = text.trim_ascii();
-    let digits = spelling
-        .strip_prefix(b"0x")
-        .or(spelling.strip_prefix(b"0X"))
-        .unwrap_or(spelling);
+    let digits = hex_digits(text);
     with_scratch(digits.len() / 2, |bytes| {
         match const_hex::decode_to_slice(digits, bytes) {
-            Ok(()) if !spelling.is_empty() => Ok(then(bytes)),
+            Ok(()) if !text.trim_ascii().is_empty() => Ok(then(bytes)),
             _ => Err(malformed(text, "hexadecimal, two digits a byte")),
         }
     })
+}
+
+/// `text` without the white space around it and a leading `0x`.
+#[inline]
+pub(super) fn hex_digits(text: &[u8]) -> &[u8] {
+    let spelling = text.trim_ascii();
+    spelling
+        .strip_prefix(b"0x")
+        .or(spelling.strip_prefix(b"0X"))
+        .unwrap_or(spelling)
 }
 
 /// Calls `then` with `text`, its ASCII letters in lower case.

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::base::cpu::Level;
 use crate::base::error::Error;
+use crate::container::exceptions::Exceptions;
 use crate::container::kind::Kind;
 use crate::container::sections::Sections;
 use crate::container::{Extent, Header, header_bytes};
@@ -70,12 +71,12 @@ pub trait Filter: Core {
 
     /// The length of the filter's file.
     fn size_in_bytes(&self) -> u64 {
-        let sections = &self.common().sections;
-        let header_bytes = header_bytes(self.geometry().len(), !sections.is_empty());
-        header_bytes as u64 + self.payload_bytes() + sections.bytes()
+        let sections_bytes = self.common().sections.bytes(self.hasher());
+        let header_bytes = header_bytes(self.geometry().len(), sections_bytes > 0);
+        header_bytes as u64 + self.payload_bytes() + sections_bytes
     }
 
-    /// The size, header and note aside, over [`Self::key_count`]; 0 for an empty filter.
+    /// The size, header and sections aside, over [`Self::key_count`]; 0 for an empty filter.
     fn bits_per_key(&self) -> f64 {
         match self.key_count() {
             0 => 0.0,
@@ -108,6 +109,8 @@ pub trait Filter: Core {
         self.common()
             .hashing()
             .with_hashes(keys, |hashes| self.contains_batch(hashes, answers));
+        let hash_at = |index: usize| self.hasher().hash(&keys[index]);
+        self.common().except_batch(&hash_at, answers);
     }
 
     /// Whether the key with this hash may be in the filter.
@@ -135,6 +138,7 @@ pub trait Filter: Core {
             return self.contains_few(hashes, answers);
         }
         self.contains_batch(Hashes::Given(hashes), answers);
+        self.common().except_batch(&|index| hashes[index], answers);
     }
 
     /// [`Self::contains_many`] with a bit for each answer, in Arrow's order: that
@@ -222,6 +226,41 @@ pub trait Filter: Core {
         Ok(())
     }
 
+    /// Whether the domain `name`, or a parent of it, may be in the filter.
+    ///
+    /// A top-level name such as `com` is never asked as a parent. Where the filter has
+    /// [exceptions](crate::StreamBuilder::exclude_many), the nearest listed name decides: an
+    /// exception also clears the names beneath it, unless one of those is in the filter itself.
+    ///
+    /// ```
+    /// use tamis::{Builder, Filter, KeyType};
+    ///
+    /// let denied = Builder::new().key_type(KeyType::Domain).build(&["Ads.Example."])?;
+    /// assert!(denied.covers_domain("cdn.ads.example")? && !denied.contains("cdn.ads.example"));
+    /// assert!(!denied.covers_domain("badads.example")?);
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the key type is not [`KeyType::Domain`](crate::KeyType::Domain).
+    fn covers_domain(&self, name: impl AsRef<[u8]>) -> Result<bool, Error> {
+        super::domains::covers(self, name.as_ref())
+    }
+
+    /// [`Self::covers_domain`] for each name. It fails in the same way, even with no names.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn covers_domain_many<T: AsRef<[u8]>>(
+        &self,
+        names: &[T],
+        answers: &mut [bool],
+    ) -> Result<(), Error> {
+        super::domains::covers_many(self, names, answers)
+    }
+
     /// The filter's file, which [`AnyFilter::from_bytes`](crate::AnyFilter::from_bytes) loads.
     fn to_bytes(&self) -> Vec<u8> {
         with_file_parts(self, |parts| parts.concat())
@@ -247,7 +286,7 @@ pub trait Filter: Core {
     /// If that fails. The old file is then whole, as it is if the process is killed.
     #[cfg(feature = "std")]
     fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
-        crate::container::file::replace(path.as_ref(), |file| self.write_to(file))
+        crate::container::output::OutputFile::new(path)?.replace(|file| self.write_to(file))
     }
 }
 
@@ -289,7 +328,7 @@ pub(crate) trait Core: Sync {
         }
     }
 
-    /// `answers` is as long as `hashes`.
+    /// The answers of the structure, before any exceptions. `answers` is as long as `hashes`.
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]);
 }
 
@@ -317,6 +356,28 @@ impl Common {
             level: self.level,
             sections: self.sections.united(&other.sections)?,
         })
+    }
+
+    /// A static filter's answer for `hash`, given how to get that of its structure.
+    #[inline(always)]
+    pub(crate) fn except(&self, hash: u64, structure: impl FnOnce() -> bool) -> bool {
+        #[inline(never)]
+        fn consult(exceptions: &Exceptions, hash: u64, structure: impl FnOnce() -> bool) -> bool {
+            structure() && !exceptions.hold(hash)
+        }
+        // Tested first, so that a filter without any has no branch on the answer.
+        match self.sections.exceptions.count() {
+            0 => structure(),
+            _ => consult(&self.sections.exceptions, hash, structure),
+        }
+    }
+
+    /// [`Self::except`] for a batch.
+    #[inline]
+    fn except_batch(&self, hash_at: &dyn Fn(usize) -> u64, answers: &mut [bool]) {
+        if self.sections.exceptions.count() > 0 {
+            self.sections.exceptions.turn_away(hash_at, answers);
+        }
     }
 
     #[inline]
@@ -367,7 +428,10 @@ impl Hashing {
 
 /// Calls `body` with the header, the payload's parts and the sections of `filter`'s file.
 fn with_file_parts<R>(filter: &(impl Filter + ?Sized), body: impl FnOnce(&[&[u8]]) -> R) -> R {
-    let (payload, sections) = (filter.payload_parts(), filter.common().sections.encode());
+    let (payload, sections) = (
+        filter.payload_parts(),
+        filter.common().sections.encode(filter.hasher()),
+    );
     let mut checksum = Xxh3Default::new();
     payload.iter().for_each(|part| checksum.update(part));
     let header = Header {

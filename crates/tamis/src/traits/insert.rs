@@ -123,9 +123,9 @@ pub trait Insert: Filter + InsertCore {
 
     /// Adds the key that `text` spells; see [`KeyHasher::hash_text`].
     fn insert_text(&mut self, text: impl AsRef<[u8]>) -> Result<bool, Error> {
-        let hasher = self.hasher().or_typed(KeyType::Text);
+        let hasher = self.hasher().admitting_texts(&[&text]);
         let hash = hasher.hash_text(text)?;
-        if self.hasher().key_type().is_none() {
+        if self.hasher().key_type().is_none() || self.hasher().lengths() != hasher.lengths() {
             settle_for_one(self, |_| Ok(hasher))?;
         }
         self.insert_single(hash)
@@ -133,7 +133,7 @@ pub trait Insert: Filter + InsertCore {
 
     /// [`Self::insert_text`] for each text.
     fn insert_text_many<T: AsRef<[u8]>>(&mut self, texts: &[T]) -> Result<(), Error> {
-        let hasher = self.hasher().or_typed(KeyType::Text);
+        let hasher = self.hasher().admitting_texts(texts);
         insert_all(
             self,
             hasher,
@@ -148,6 +148,17 @@ pub trait Insert: Filter + InsertCore {
     fn set_key_type(&mut self, key_type: KeyType) -> Result<(), Error> {
         self.check_room(0)?;
         self.common_mut().hasher = self.hasher().typed(key_type)?;
+        Ok(())
+    }
+
+    /// Readies the filter for hashes that a [`CheckedHasher`](crate::CheckedHasher) made with `hasher`.
+    ///
+    /// An empty filter takes the key type that the hasher has settled on, and a hex filter notes
+    /// the lengths of the keys. It fails if the key types, the seeds or the key rules differ.
+    #[inline]
+    fn adopt(&mut self, hasher: &KeyHasher) -> Result<(), Error> {
+        self.check_room(0)?;
+        self.common_mut().hasher = self.hasher().adopting(hasher)?;
         Ok(())
     }
 

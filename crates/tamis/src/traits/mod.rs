@@ -3,8 +3,10 @@
 mod answers;
 pub(crate) mod batch;
 pub(crate) mod build;
+mod domains;
 pub(crate) mod filter;
 pub(crate) mod insert;
 pub(crate) mod lookup;
+pub(crate) mod overfill;
 pub(crate) mod pipeline;
 pub(crate) mod rate;

@@ -2,12 +2,13 @@
 
 use tamis::{AnyFilter, Builder, Filter, KeyType, Kind, ThresholdLayout, ThresholdOptions};
 
-use crate::record::{bits_of, geometry, spell};
+use crate::record::{ABSENT, bits_of, geometry, spell};
 
 pub struct Recipe {
     pub name: String,
     builder: Builder,
     pub members: Vec<u64>,
+    excluded: Vec<u64>,
 }
 
 impl Recipe {
@@ -16,7 +17,14 @@ impl Recipe {
             name: name.into(),
             builder,
             members: (0..count).collect(),
+            excluded: Vec::new(),
         }
+    }
+
+    /// Half of the absent keys become exceptions, so a reader that skips them passes too many.
+    fn with_exceptions(mut self) -> Self {
+        self.excluded = ABSENT.step_by(2).collect();
+        self
     }
 
     pub fn build(&self) -> AnyFilter {
@@ -30,6 +38,11 @@ impl Recipe {
             }
         }
         .unwrap();
+        if !self.excluded.is_empty() {
+            let key_type = stream.hasher().key_type();
+            let keys = self.excluded.iter().map(|&number| spell(key_type, number));
+            stream.exclude_text_many(&Vec::from_iter(keys)).unwrap();
+        }
         stream.finish().unwrap()
     }
 }
@@ -69,6 +82,7 @@ pub fn all() -> Vec<Recipe> {
     }
     recipes.extend(thresholds());
     recipes.extend(keys());
+    recipes.extend(deny_lists());
     recipes
 }
 
@@ -111,6 +125,24 @@ fn keys() -> [Recipe; 8] {
         ("hash", of(KeyType::Hash)),
     ]
     .map(|(name, builder)| Recipe::new(format!("keys-{name}"), builder, 300))
+}
+
+fn deny_lists() -> [Recipe; 6] {
+    let domains = || Builder::new().key_type(KeyType::Domain);
+    let of_ints = |kind: Kind| Recipe::new(format!("{kind}-exceptions"), ints(kind), 300);
+    [
+        of_ints(Kind::Line).with_exceptions(),
+        of_ints(Kind::Fuse).with_exceptions(),
+        of_ints(Kind::Threshold).with_exceptions(),
+        Recipe::new("keys-domain", domains(), 100),
+        Recipe::new("keys-domain-exceptions", domains().note("All"), 100).with_exceptions(),
+        // `keys-hex` is from before lengths were recorded.
+        Recipe::new(
+            "keys-hex-lengths",
+            Builder::new().key_type(KeyType::Hex),
+            300,
+        ),
+    ]
 }
 
 /// The first seed for which peeling fails once, which leaves a multiplier other than 1.

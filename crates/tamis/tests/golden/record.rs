@@ -5,7 +5,7 @@ use tamis::{AnyFilter, Filter, KeyType};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The numbers of the keys that no file holds.
-const ABSENT: std::ops::Range<u64> = 1 << 40..(1 << 40) + 4096;
+pub const ABSENT: std::ops::Range<u64> = 1 << 40..(1 << 40) + 4096;
 
 /// The bits of the key with a given number. Every file depends on this and on [`spell`].
 pub fn bits_of(number: u64) -> u64 {
@@ -19,6 +19,8 @@ pub fn spell(key_type: Option<KeyType>, number: u64) -> String {
         Some(KeyType::Int) if number % 2 == 1 => bits.cast_signed().to_string(),
         Some(KeyType::Int | KeyType::Hash) => bits.to_string(),
         Some(KeyType::Hex) => format!("{bits:016X}"),
+        Some(KeyType::Domain) if number < ABSENT.start => format!("H{number}.Example."),
+        Some(KeyType::Domain) => format!("www.h{}.example", number - ABSENT.start),
         // The key rules each change it, and its lengths reach every branch of XXH3.
         _ => format!(" É{number}{}\t", "K".repeat((number % 300) as usize)),
     }
@@ -58,6 +60,13 @@ pub fn record(filter: &AnyFilter<impl tamis::Storage>, members: &[u64]) -> Value
     });
     if let Some(note) = filter.note() {
         record["note"] = note.into();
+    }
+    if let Some(lengths) = hasher.key_lengths() {
+        record["key_lengths"] = lengths.into();
+    }
+    if let key_type @ Some(KeyType::Domain) = hasher.key_type() {
+        let is_covered = |&number: &u64| filter.covers_domain(spell(key_type, number)).unwrap();
+        record["covered"] = Vec::from_iter(ABSENT.filter(is_covered)).into();
     }
     record
 }

@@ -1,8 +1,10 @@
 //! The library as its users see it. One binary, because linking is most of a test's cost.
 
 mod answers;
+mod bindings;
 mod bloom;
 mod builder;
+mod deny_lists;
 mod every_kind;
 mod files;
 mod fuse;

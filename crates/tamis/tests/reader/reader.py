@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from xxhash import xxh3_64_intdigest as xxh3
 
 MAGIC = bytes.fromhex("89 54 41 4D 49 53 0D 0A")
-KEY_TYPES = [None, "text", "int", "hex", "hash"]
+KEY_TYPES = [None, "text", "int", "hex", "hash", "domain"]
 TRIM, IGNORE_CASE = 1, 2
-NOTE, REQUIRED = 1, 2**63
+REQUIRED = 2**63
+NOTE, KEY_LENGTHS, EXCEPTIONS = 1, 2, REQUIRED + 3
+WHITE_SPACE = b"\x09\x0a\x0c\x0d\x20"
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
 BLOOM_SALTS = struct.unpack(
     ">8I", bytes.fromhex("47B6137B 44974D91 8824AD5B A2B7289D 705495C7 2DF1424B 9EFC4947 5C6BFB31")
@@ -35,6 +37,12 @@ class Filter:
     def note(self) -> str | None:
         return self.sections[NOTE].decode() if NOTE in self.sections else None
 
+    @property
+    def key_lengths(self) -> list[int] | None:
+        if KEY_LENGTHS not in self.sections:
+            return None
+        return [bit + 1 for bit in range(64) if field(self.sections[KEY_LENGTHS], bit, 1)]
+
     def hash(self, key: str) -> int:
         """The hash of a key in writing; an int or a hash is in decimal."""
         if self.key_type == "hash":
@@ -43,15 +51,38 @@ class Filter:
             return mix((int(key) + remix(self.seed, 1)) % 2**64)
         if self.key_type == "hex":
             return xxh3(bytes.fromhex(key), self.seed)
+        if self.key_type == "domain":
+            return xxh3(domain_name(key), self.seed)
         text = key.encode()
         if self.flags & TRIM:
-            text = text.strip(b"\x09\x0a\x0c\x0d\x20")
+            text = text.strip(WHITE_SPACE)
         if self.flags & IGNORE_CASE:
             text = text.lower()
         return xxh3(text, self.seed)
 
     def __contains__(self, key: str) -> bool:
-        return LOOKUPS[self.kind](self, self.hash(key))
+        h = self.hash(key)
+        return LOOKUPS[self.kind](self, h) and not self.is_exception(h)
+
+    def is_exception(self, h: int) -> bool:
+        return (h,) in struct.iter_unpack("<Q", self.sections.get(EXCEPTIONS, b""))
+
+    def covers(self, key: str) -> bool:
+        """Whether a domain name matches by itself or through a parent."""
+        name = domain_name(key)
+        labels = name.split(b".")
+        parents = [b".".join(labels[first:]) for first in range(1, len(labels) - 1)]
+        for asked in [name, *(parent for parent in parents if len(parent) <= 253)]:
+            h = xxh3(asked, self.seed)
+            if self.is_exception(h):
+                return False
+            if LOOKUPS[self.kind](self, h):
+                return True
+        return False
+
+
+def domain_name(key: str) -> bytes:
+    return key.encode().strip(WHITE_SPACE).removesuffix(b".").lower()
 
 
 def read(file: bytes) -> Filter:
@@ -85,7 +116,7 @@ def by_type(sections: bytes) -> dict[int, bytes]:
     found, start = {}, 0
     while start < len(sections) and field(sections, 8 * start, 64) != 0:
         section_type, length = struct.unpack_from("<2Q", sections, start)
-        if section_type & REQUIRED:
+        if section_type & REQUIRED and section_type != EXCEPTIONS:
             raise ValueError("needs a newer reader")
         found[section_type] = sections[start + 16 : start + 16 + length]
         start += 16 + (length + 7) // 8 * 8

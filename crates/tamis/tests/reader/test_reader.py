@@ -22,6 +22,8 @@ def spell(key_type, number):
         return str(bits)
     if key_type == "hex":
         return f"{bits:016X}"
+    if key_type == "domain":
+        return f"H{number}.Example." if number < 2**40 else f"www.h{number - 2**40}.example"
     return f" É{number}{'K' * (number % 300)}\t"
 
 
@@ -41,6 +43,7 @@ def test_the_answers_are_those_of_the_library(name):
     for field in ["key_type", "seed", "key_count"]:
         assert getattr(loaded, field) == record[field]
     assert loaded.note == record.get("note")
+    assert loaded.key_lengths == record.get("key_lengths")
 
     def passing(numbers):
         return [number for number in numbers if spell(loaded.key_type, number) in loaded]
@@ -50,6 +53,9 @@ def test_the_answers_are_those_of_the_library(name):
         members = list(range(0, members, 1 + members // 20_000))
     assert passing(members) == members
     assert passing(range(*record["absent"])) == record["false_positives"]
+    if loaded.key_type == "domain":
+        absent = range(*record["absent"])
+        assert [n for n in absent if loaded.covers(spell("domain", n))] == record["covered"]
 
 
 @pytest.mark.parametrize(("position", "part"), [(16, "header"), (200, "payload"), (-1, "sections")])

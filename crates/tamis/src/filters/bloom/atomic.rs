@@ -205,8 +205,11 @@ impl<S: Storage> TryFrom<&BlockedBloomFilter<S>> for AtomicBlockedBloomFilter {
                 .map(|block| AtomicBlock(block.map(|word| u64::from_le_bytes(word).into()))),
         );
         let key_type = KeyType::code(plain.common.hasher.key_type()).into();
+        let mut common = plain.common.clone();
+        // Threads that insert at once keep no record of the lengths of hex keys.
+        common.hasher = common.hasher.with_unknown_lengths();
         Ok(Self {
-            common: plain.common.clone(),
+            common,
             key_type,
             sizing: plain.sizing,
             blocks,

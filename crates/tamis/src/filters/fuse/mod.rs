@@ -105,11 +105,17 @@ impl<S: Storage> Filter for BinaryFuseFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        // With no keys, the zero slots would still match a zero fingerprint.
-        if self.fingerprint_bits == 8 && self.key_count > 0 {
-            return self.matches(Width::<1>, hash);
-        }
-        self.contains_at_any_width(hash)
+        self.common.except(
+            hash,
+            #[inline(always)]
+            || {
+                // With no keys, the zero slots would still match a zero fingerprint.
+                if self.fingerprint_bits == 8 && self.key_count > 0 {
+                    return self.matches(Width::<1>, hash);
+                }
+                self.contains_at_any_width(hash)
+            },
+        )
     }
 
     #[inline]

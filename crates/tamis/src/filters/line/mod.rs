@@ -122,7 +122,11 @@ impl<S: Storage> Filter for LineFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        self.holds(hash)
+        self.common.except(
+            hash,
+            #[inline(always)]
+            || self.holds(hash),
+        )
     }
 
     #[inline(always)]

@@ -222,6 +222,7 @@ impl LinePlan {
             (own, first)
         });
         let built = workers.map(shards, |(hashes, first)| {
+            workers.check_stop()?;
             build_shard(self.common.level, self.shape, hashes, first)
         });
         self.finish(memory, built.into_iter().collect::<Result<_, _>>()?)
@@ -297,7 +298,7 @@ impl LinePlan {
             key_count: self.key_count,
             payload_bytes,
             payload_checksum,
-            sections: Extent::of(&self.common.sections.encode()),
+            sections: Extent::of(&self.common.sections.encode(&self.common.hasher)),
             geometry: directory::to_words(self.shape, overflows),
         }
     }

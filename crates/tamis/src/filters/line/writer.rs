@@ -55,7 +55,8 @@ impl<'a> ShardWriter<'a> {
             .collect::<Result<_>>()?;
 
         let geometry_words = plan.shape.words().len() + Overflow::WORDS * plan.shard_count();
-        let header_bytes = header_bytes(geometry_words, !plan.common.sections.is_empty());
+        let has_sections = plan.common.sections.bytes(&plan.common.hasher) > 0;
+        let header_bytes = header_bytes(geometry_words, has_sections);
         output.seek(SeekFrom::Start(header_bytes as u64))?;
         let (later_layers, checksum) = (TempFile::new()?, Xxh3Default::new());
         Ok(Self {
@@ -123,7 +124,9 @@ impl<'a> ShardWriter<'a> {
             self.checksum.update(&buffer[..count]);
             self.output.write_all(&buffer[..count])?;
         }
-        self.output.write_all(&self.plan.common.sections.encode())?;
+        let common = &self.plan.common;
+        self.output
+            .write_all(&common.sections.encode(&common.hasher))?;
         let header = self.plan.header(
             self.overflows.into_iter(),
             payload_bytes,

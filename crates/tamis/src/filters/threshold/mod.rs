@@ -134,13 +134,19 @@ impl<S: Storage> Filter for ThresholdFilter<S> {
 
     #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        if self.layout() != ThresholdLayout::Inline {
-            return query::table_single(&self.geometry, self.payload(), hash);
-        }
-        let (lines, probes) = (self.payload().as_chunks().0, self.probes());
-        dispatch!(self.common.level, |isa| query::inline_single(
-            isa, lines, probes, hash
-        ))
+        self.common.except(
+            hash,
+            #[inline(always)]
+            || {
+                if self.layout() != ThresholdLayout::Inline {
+                    return query::table_single(&self.geometry, self.payload(), hash);
+                }
+                let (lines, probes) = (self.payload().as_chunks().0, self.probes());
+                dispatch!(self.common.level, |isa| query::inline_single(
+                    isa, lines, probes, hash
+                ))
+            },
+        )
     }
 
     #[inline]

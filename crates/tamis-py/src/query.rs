@@ -1,0 +1,194 @@
+//! Asking a filter for a whole column, on all cores if the column is long.
+
+use std::ops::Range;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::thread;
+
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+use tamis::{AnyFilter, CheckedHasher, Filter, Warning};
+
+use crate::column::{BLOCK_ROWS, Block, Chunk, Column, blocks_of, reserve};
+use crate::error::{at_row, exception};
+use crate::interrupt::Signals;
+use crate::shared::Readable;
+
+/// Below this many rows a thread, starting it costs more than it saves.
+const ROWS_WORTH_A_THREAD: usize = 4 * BLOCK_ROWS;
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub filter: Readable<'a>,
+    /// Whether a name also matches through its parents.
+    pub subdomains: bool,
+    /// 0 for all cores.
+    pub threads: usize,
+}
+
+/// Some rows of a chunk, and the place for their answers.
+struct Task<'a> {
+    chunk: &'a Chunk,
+    rows: Range<usize>,
+    /// The row of the column at which the chunk starts.
+    chunk_start: usize,
+    answers: &'a mut [bool],
+}
+
+/// An error, and the row of the column that it is about if it is about a key.
+type Failure = (PyErr, Option<usize>);
+
+impl Query<'_> {
+    /// The answer for each row, and the warnings about the keys.
+    pub fn ask(self, py: Python<'_>, keys: Column<'_>) -> PyResult<(Vec<bool>, Vec<Warning>)> {
+        let mut hasher = self
+            .filter
+            .read(py, |filter| {
+                if self.subdomains {
+                    filter.covers_domain_many::<&str>(&[], &mut [])?;
+                }
+                Ok(CheckedHasher::for_queries(*filter.hasher()))
+            })
+            .map_err(exception)?;
+        let mut answers = Vec::new();
+        if let Column::Arrays(chunks) = &keys {
+            let row_count = keys.size_hint();
+            // Zeroed by the system, so that each thread faults in its own pages.
+            answers = bytemuck::allocation::try_zeroed_vec(row_count)
+                .map_err(|()| PyMemoryError::new_err("there is no memory for the answers"))?;
+            py.detach(|| self.ask_arrays(chunks, &mut hasher, &mut answers))
+                .map_err(|(error, row)| match row {
+                    Some(row) => at_row(error, row),
+                    None => error,
+                })?;
+        } else {
+            keys.for_each_block(py, &mut hasher, self.block(), |_, block| {
+                let start = answers.len();
+                reserve(&mut answers, block.hashes.len())?;
+                answers.resize(start + block.hashes.len(), false);
+                self.filter
+                    .read_detached(|filter| answer(filter, block, &mut answers[start..]))
+            })?;
+        }
+        Ok((answers, hasher.finish()))
+    }
+
+    fn block(self) -> Block {
+        Block::new(self.subdomains)
+    }
+
+    /// The threads are this call's own and not a pool's, which a forked process inherits dead.
+    /// Each takes the next block of any chunk, reads it, hashes it and asks for it.
+    fn ask_arrays(
+        self,
+        chunks: &[Chunk],
+        hasher: &mut CheckedHasher,
+        answers: &mut [bool],
+    ) -> Result<(), Failure> {
+        let helper_count = self.thread_count(answers.len()) - 1;
+        let tasks = Mutex::new(Some(tasks(chunks, answers)));
+        let queue = || tasks.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = |mut signals: Option<Signals>| {
+            let (mut hasher, mut block) = (hasher.clone(), self.block());
+            std::iter::from_fn(|| queue().as_mut()?.next())
+                .try_for_each(|task| {
+                    self.run(task, &mut hasher, &mut block)?;
+                    signals
+                        .as_mut()
+                        .map_or(Ok(()), Signals::check)
+                        .map_err(|error| (error, None))
+                })
+                .inspect_err(|_| *queue() = None)
+                .map(|()| hasher)
+        };
+        let mut outcomes: Vec<Result<_, Failure>> = thread::scope(|scope| {
+            // If the system refuses a thread, the others take its share.
+            let start = |_| {
+                thread::Builder::new()
+                    .spawn_scoped(scope, || work(None))
+                    .ok()
+            };
+            let helpers = Vec::from_iter((0..helper_count).map_while(start));
+            let own = work(Some(Signals::new()));
+            let joined = helpers.into_iter().map(|helper| {
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            joined.chain([own]).collect()
+        });
+        // Tasks start in order, so the least row is the one that a single thread would report.
+        outcomes.sort_by_key(|outcome| {
+            outcome
+                .as_ref()
+                .map_or_else(|(_, row)| *row, |_| Some(usize::MAX))
+        });
+        outcomes.into_iter().try_for_each(|outcome| {
+            hasher
+                .merge(outcome?)
+                .map_err(|error| (exception(error), None))
+        })
+    }
+
+    fn thread_count(self, row_count: usize) -> usize {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+        match (row_count / ROWS_WORTH_A_THREAD, self.threads) {
+            (0 | 1, _) => 1,
+            (useful, 0) => useful.min(*CORES),
+            (useful, most) => useful.min(most).min(*CORES),
+        }
+    }
+
+    fn run(
+        self,
+        task: Task<'_>,
+        hasher: &mut CheckedHasher,
+        block: &mut Block,
+    ) -> Result<(), Failure> {
+        let Task {
+            chunk,
+            rows,
+            chunk_start,
+            answers,
+        } = task;
+        let in_column = |(error, row)| (error, Some(chunk_start + row));
+        self.filter.read_detached(|filter| {
+            if chunk
+                .ask_in_place(rows.clone(), hasher, filter, answers)
+                .map_err(in_column)?
+            {
+                return Ok(());
+            }
+            chunk.hash(rows, hasher, block).map_err(in_column)?;
+            answer(filter, block, answers).map_err(|error| (error, None))
+        })
+    }
+}
+
+fn tasks<'a>(chunks: &'a [Chunk], mut answers: &'a mut [bool]) -> impl Iterator<Item = Task<'a>> {
+    let row_count = answers.len();
+    let blocks = chunks
+        .iter()
+        .flat_map(|chunk| blocks_of(chunk.row_count()).map(move |rows| (chunk, rows)));
+    blocks.map(move |(chunk, rows)| Task {
+        chunk,
+        chunk_start: row_count - answers.len() - rows.start,
+        answers: answers
+            .split_off_mut(..rows.len())
+            .expect("there is an answer for each row"),
+        rows,
+    })
+}
+
+fn answer(filter: &AnyFilter, block: &Block, answers: &mut [bool]) -> PyResult<()> {
+    match block.names() {
+        Some(names) => filter
+            .covers_domain_many(&names, answers)
+            .map_err(exception)?,
+        None => filter.contains_hash_many(&block.hashes, answers),
+    }
+    for (answer, is_present) in answers.iter_mut().zip(&block.is_present) {
+        *answer &= is_present;
+    }
+    Ok(())
+}

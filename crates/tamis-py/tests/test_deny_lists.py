@@ -1,0 +1,118 @@
+"""Domain names, exceptions, the lengths of digests, and notes."""
+
+import hashlib
+import json
+import warnings
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import tamis
+
+FORMS = [list, np.array, pa.array, pl.Series, lambda names: pa.array(names).dictionary_encode()]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_nearest_listed_name_decides(form):
+    denied = tamis.build(
+        form(["CDN.example.", "ads.good.cdn.example", "both.example", "com"]),
+        keys="domain",
+        exclude=form(["good.cdn.example", "both.example", "far.example"]),
+    )
+    assert denied.fpr < 1e-9 and denied.facts()["exceptions"] == 2
+    expected = {
+        "cdn.example": True,
+        "x.cdn.EXAMPLE.": True,
+        "good.cdn.example": False,
+        "www.good.cdn.example": False,
+        "x.ads.good.cdn.example": True,
+        "both.example": False,
+        "shop.com": False,
+    }
+    names = form(list(expected))
+    assert denied.contains_many(names, subdomains=True).tolist() == list(expected.values())
+    assert {name: denied.covers_domain(name) for name in expected} == expected
+    assert denied.contains_many(names).tolist() == [True] + [False] * 6
+
+
+def test_a_null_is_no_name_and_no_exception():
+    with pytest.warns(RuntimeWarning, match="not a domain name"):
+        denied = tamis.build(
+            ["", "a.example"], keys="domain", exclude=pa.array([None, "b.example"])
+        )
+    names = pa.array([None, "x.a.example", ""])
+    with pytest.warns(RuntimeWarning, match="not a domain name"):
+        assert denied.contains_many(names, subdomains=True).tolist() == [False, True, True]
+    assert not denied.covers_domain(None)
+
+
+def test_only_a_domain_filter_matches_subdomains():
+    texts, domains = tamis.build(["a.example"]), tamis.build(["a.example"], keys="domain")
+    with pytest.raises(TypeError, match="only a filter of domain keys"):
+        texts.contains_many([], subdomains=True)
+    with pytest.raises(TypeError, match="only a filter of domain keys"):
+        texts.covers_domain("a.example")
+    with pytest.raises(TypeError, match="holds domain keys"):
+        domains.contains_many(np.arange(3), subdomains=True)
+
+
+def test_a_name_outside_ascii_warns_wherever_it_is_given():
+    denied = tamis.BlockedBloomFilter(100, keys="domain")
+    for call in (
+        lambda name: tamis.build([name], keys="domain"),
+        lambda name: tamis.build([], keys="domain", exclude=[name]),
+        lambda name: denied.contains_many(pa.array([name, name])),
+        lambda name: denied.add_many([name]),
+        lambda name: name in denied,
+        lambda name: denied.add(name),
+        lambda name: denied.covers_domain(name),
+    ):
+        with pytest.warns(RuntimeWarning, match="punycode") as caught:
+            call("bücher.example")
+        assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize("kind", ["fuse", "threshold", "line"])
+def test_excluded_keys_never_match(kind):
+    denied, allowed = np.arange(10_000), np.arange(9_000, 300_000)
+    built = tamis.from_bytes(tamis.build(denied, kind=kind, exclude=allowed).to_bytes())
+    assert built.contains_many(denied[:9_000]).all() and not built.contains_many(allowed).any()
+    assert 9_500 not in built
+    would_pass = tamis.build(denied, kind=kind).contains_many(allowed).sum()
+    assert built.facts()["exceptions"] == would_pass
+
+
+def test_exceptions_are_checked_before_any_key_is_read():
+    keys = iter([1, 2])
+    with pytest.raises(ValueError, match="no exceptions"):
+        tamis.build(keys, capacity=9, exclude=[])
+    with pytest.raises(TypeError, match="put it in a list"):
+        tamis.build(keys, exclude="one")
+    assert next(keys) == 1
+    with pytest.raises(TypeError, match="holds int keys"):
+        tamis.build([1], exclude=["1"])
+
+
+def test_a_check_with_the_wrong_digest_warns():
+    sha1, sha256 = (hashlib.new(name, b"123456").hexdigest() for name in ("sha1", "sha256"))
+    breached = tamis.from_bytes(tamis.build([sha1], keys="hex", capacity=9, fpr=1e-9).to_bytes())
+    with pytest.warns(RuntimeWarning, match="64 hexadecimal digits.*have 40"):
+        assert sha256 not in breached
+    with pytest.warns(RuntimeWarning, match="6 hexadecimal digits"):
+        assert breached.contains_many(pl.Series([sha1, "123456"])).tolist() == [True, False]
+    with warnings.catch_warnings(action="error"):
+        breached.add(sha256)
+        assert sha256 in breached and breached.facts()["key_lengths"] == [20, 32]
+    with pytest.warns(RuntimeWarning, match="cut short"):
+        tamis.build([sha1, sha1[:22]], keys="hex")
+
+
+def test_a_note_survives_and_the_facts_are_those_of_the_command_line(cli, tmp_path):
+    east, west = (tamis.build([name], capacity=9, note=name) for name in ("east", "wést"))
+    east.add("more")
+    (east | west).save(tmp_path / "f")
+    union = tamis.open(tmp_path / "f")
+    assert union.note == "east\nwést" and tamis.build([1]).note is None
+    assert union.facts() == json.loads(cli("info", "--json", tmp_path / "f"))

@@ -1,0 +1,148 @@
+"""Ctrl-C, forks, a full memory and overwritten files. Each has a process of its own."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+import tamis
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and signals")
+
+PRELUDE = "import os, signal, threading, time\nimport numpy as np, pyarrow as pa\nimport tamis\n"
+
+
+def run(script, folder):
+    """The timeout only turns a hang into a failure."""
+    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
+
+
+def test_ctrl_c_stops_the_reading_of_a_column_that_would_take_an_hour(tmp_path):
+    run(
+        """
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        endless = pa.chunked_array([pa.array(np.arange(10**7) % 1000)] * 100_000)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        try:
+            tamis.build(endless, capacity=1000, output="f")
+        except KeyboardInterrupt:
+            assert os.listdir() == []
+            print("done")
+        """,
+        tmp_path,
+    )
+
+
+def test_ctrl_c_after_the_last_key_keeps_the_old_file(tmp_path):
+    (tmp_path / "f").write_text("old")
+    run(
+        """
+        def threads():
+            return set(os.listdir("/proc/self/task"))
+
+        def press_ctrl_c():
+            has_started.wait()
+            while threads() <= idle:
+                pass
+            signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        keys, has_started = np.arange(10**7), threading.Event()
+        threading.Thread(target=press_ctrl_c, daemon=True).start()
+        idle = threads()
+        has_started.set()
+        try:
+            tamis.build(keys, threads=1, fpr=1e-9, output="f")
+        except KeyboardInterrupt:
+            while not threads() <= idle:
+                time.sleep(0.01)
+            print("done")
+        """,
+        tmp_path,
+    )
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_small_filter_may_be_written_over_its_own_file(tmp_path):
+    tamis.build(range(100_000), output=tmp_path / "f")
+    run(
+        """
+        for options in ({}, {"verify": False}, {"mmap": False}):
+            f = tamis.open("f", **options)
+            with open("f", "wb") as file:
+                file.write(f.to_bytes())
+        assert 7 in tamis.open("f")
+        print("done")
+        """,
+        tmp_path,
+    )
+
+
+@pytest.mark.parametrize(
+    ("capacity", "mmap", "is_mapped"),
+    [(10, None, False), (10, True, True), (25_000_000, None, True), (25_000_000, False, False)],
+)
+def test_only_a_large_file_is_mapped_unless_the_caller_says(tmp_path, capacity, mmap, is_mapped):
+    path = tmp_path / "f.tamis"
+    tamis.build([7], capacity=capacity).save(path)
+    opened = tamis.open(path, mmap=mmap)
+    with open("/proc/self/maps") as maps:
+        assert (str(path) in maps.read()) == is_mapped
+    assert 7 in opened
+
+
+def test_a_child_forked_while_another_thread_adds_works_or_raises(tmp_path):
+    run(
+        """
+        def keep_adding():
+            while True:
+                busy.add_many(keys)
+
+        busy, idle, keys = tamis.build([1], capacity=10**6), tamis.GrowingFilter(), np.arange(10**6)
+        threading.Thread(target=keep_adding, daemon=True).start()
+        statuses = set()
+        while 3 not in statuses:
+            if (child := os.fork()) == 0:
+                assert idle.add(1) and 1 in idle
+                try:
+                    os._exit(0 if 1 in busy and not busy.add(1) else 1)
+                except RuntimeError as error:
+                    os._exit(3 if "forked" in str(error) else 1)
+            statuses.add(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+            assert statuses <= {0, 3}
+        print("done", flush=True)
+        os._exit(0)
+        """,
+        tmp_path,
+    )
+
+
+def test_a_union_with_no_memory_left_raises_memory_error(tmp_path):
+    run(
+        """
+        import operator, resource
+        a, b = (tamis.BlockedBloomFilter(10**8) for _ in range(2))
+        a.add(1)
+        in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + a.size_in_bytes // 2,) * 2)
+        for unite in (operator.or_, operator.ior):
+            try:
+                unite(a, b)
+                raise SystemExit("there was memory")
+            except MemoryError:
+                assert 1 in a
+        print("done")
+        """,
+        tmp_path,
+    )
+
+
+def test_an_output_that_cannot_be_written_fails_before_any_key_is_read(tmp_path):
+    keys = iter([1, 2])
+    for output in (tmp_path / "no" / "such", tmp_path):
+        with pytest.raises(OSError, match="directory"):
+            tamis.build(keys, output=output)
+    assert next(keys) == 1

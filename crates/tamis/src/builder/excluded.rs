@@ -1,0 +1,183 @@
+//! The keys that must never match, until the filter is built and shows which of them would.
+
+use alloc::vec::Vec;
+
+use crate::base::error::Result;
+use crate::base::memory::Budget;
+use crate::base::storage::try_reserve;
+#[cfg(feature = "std")]
+use crate::base::temp_file::TempFile;
+use crate::container::exceptions::Exceptions;
+use crate::traits::batch::CHUNK;
+use crate::traits::filter::Filter;
+
+/// A hash to ask the filter for, and the hash of the key to store if the answer is "maybe".
+///
+/// They are the same, except that a domain name also has a trial for each of its parents.
+pub(super) type Trial = [u64; 2];
+
+/// All the trials of a build. Those that outgrow their share of the memory cap wait on disk.
+pub(super) struct Excluded {
+    held: Vec<Trial>,
+    #[cfg(feature = "std")]
+    spilled: Option<TempFile>,
+    budget: Budget,
+}
+
+impl Excluded {
+    pub(super) fn new(budget: Budget) -> Self {
+        Self {
+            held: Vec::new(),
+            #[cfg(feature = "std")]
+            spilled: None,
+            budget,
+        }
+    }
+
+    /// The last trial is never spilled.
+    pub(super) fn is_empty(&self) -> bool {
+        self.held.is_empty()
+    }
+
+    pub(super) fn extend(&mut self, trials: impl Iterator<Item = Trial>) -> Result<()> {
+        for trial in trials {
+            #[cfg(feature = "std")]
+            if self.held.len() == self.most_held() {
+                self.spill()?;
+            }
+            try_reserve(&mut self.held, 1)?;
+            self.held.push(trial);
+        }
+        Ok(())
+    }
+
+    /// The exceptions that `filter` needs.
+    pub(super) fn needed_by(self, filter: &impl Filter) -> Result<Exceptions> {
+        self.sift(|trials, passing| passing.try_out(filter, trials))
+    }
+
+    /// Gives `try_out` all the trials, as many at a time as may be held.
+    fn sift(
+        mut self,
+        mut try_out: impl FnMut(&mut [Trial], &mut Passing) -> Result<()>,
+    ) -> Result<Exceptions> {
+        let mut passing = Passing {
+            hashes: Vec::new(),
+            distinct_count: 0,
+            budget: self.budget,
+        };
+        try_out(&mut self.held, &mut passing)?;
+        #[cfg(feature = "std")]
+        if let Some(mut file) = self.spilled.take() {
+            self.held.resize(self.most_held(), [0; 2]);
+            for offset in (0..file.len()).step_by(size_of_val(&self.held[..])) {
+                file.read_at(offset, bytemuck::cast_slice_mut(&mut self.held))?;
+                try_out(&mut self.held, &mut passing)?;
+            }
+        }
+        passing.drop_repeats()?;
+        Ok(Exceptions::of_sorted(passing.hashes))
+    }
+}
+
+#[cfg(feature = "std")]
+impl Excluded {
+    /// A sixteenth of the budget, which fits in the part of the cap that is left to the input.
+    fn most_held(&self) -> usize {
+        let count = self.budget.bytes() / 16 / size_of::<Trial>() as u64;
+        count.try_into().unwrap_or(usize::MAX)
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        let file = match &mut self.spilled {
+            Some(file) => file,
+            none => none.insert(TempFile::new()?),
+        };
+        file.append(bytemuck::cast_slice(&self.held))?;
+        self.held.clear();
+        Ok(())
+    }
+
+    /// Adds the exceptions to the line filter in `file`, which may be larger than memory.
+    pub(super) fn add_to(self, file: &mut std::fs::File) -> Result<()> {
+        use std::io::{Seek, SeekFrom, Write};
+
+        use crate::AnyFilter;
+        use crate::container::{Extent, Header};
+        use crate::traits::filter::Core;
+
+        // Mapped pages count as memory. A line filter is laid out in the order of its hashes, so
+        // a narrow range of them touches few pages, and each range gets a mapping of its own.
+        let range_count = file.metadata()?.len().div_ceil(self.budget.bytes() / 8);
+        let range_of = |trial: &Trial| (u128::from(trial[0]) * u128::from(range_count)) >> 64;
+        let exceptions = self.sift(|trials, passing| {
+            trials.sort_unstable();
+            let mut ranges = trials.chunk_by(|a, b| range_of(a) == range_of(b));
+            ranges.try_for_each(|trials| {
+                passing.try_out(&AnyFilter::from_bytes_unverified(&map(file)?)?, trials)
+            })
+        })?;
+        if exceptions.count() == 0 {
+            return Ok(());
+        }
+
+        let mapping = map(file)?;
+        let mut header = Header::decode(&mapping)?;
+        let payload = header.bytes()..header.bytes() + header.payload_bytes as usize;
+        let mut common = AnyFilter::from_bytes_unverified(&mapping)?.common().clone();
+        common.sections.exceptions = exceptions;
+        let sections = common.sections.encode(&common.hasher);
+        header.sections = Extent::of(&sections);
+        // Sections lengthen the header only of a filter of one shard, which is small.
+        let moved = (header.bytes() != payload.start).then(|| mapping[payload].to_vec());
+        drop(mapping);
+
+        file.rewind()?;
+        file.write_all(&header.encode())?;
+        file.write_all(&moved.unwrap_or_default())?;
+        file.seek(SeekFrom::Start(
+            header.bytes() as u64 + header.payload_bytes,
+        ))?;
+        Ok(file.write_all(&sections)?)
+    }
+}
+
+#[cfg(feature = "std")]
+#[allow(unsafe_code)]
+fn map(file: &std::fs::File) -> Result<memmap2::Mmap> {
+    // SAFETY: the file is this build's own, and is written only when no mapping of it lives.
+    Ok(unsafe { memmap2::Mmap::map(file)? })
+}
+
+/// The hashes of the excluded keys that would pass.
+struct Passing {
+    hashes: Vec<u64>,
+    /// How many there were when repeats were last dropped.
+    distinct_count: usize,
+    budget: Budget,
+}
+
+impl Passing {
+    fn try_out(&mut self, filter: &impl Filter, trials: &[Trial]) -> Result<()> {
+        for trials in trials.chunks(CHUNK) {
+            let asked = Vec::from_iter(trials.iter().map(|&[asked, _]| asked));
+            let maybes = &mut [false; CHUNK][..trials.len()];
+            filter.contains_hash_many(&asked, maybes);
+            let passed = trials.iter().zip(maybes).filter(|(_, maybe)| **maybe);
+            try_reserve(&mut self.hashes, CHUNK)?;
+            self.hashes.extend(passed.map(|(&[_, stored], _)| stored));
+            if self.hashes.len() > self.distinct_count + self.distinct_count / 2 + CHUNK {
+                self.drop_repeats()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn drop_repeats(&mut self) -> Result<()> {
+        self.hashes.sort_unstable();
+        self.hashes.dedup();
+        self.distinct_count = self.hashes.len();
+        // They are held once here and once more as they are written.
+        self.budget.check(16 * self.distinct_count as u64)
+    }
+}
