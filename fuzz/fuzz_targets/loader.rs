@@ -1,11 +1,12 @@
-//! Whatever loads can be queried, written again and, if its kind allows, added to.
+//! Whatever loads can be queried, written again and, if its kind allows, added to and removed from.
 
 #![no_main]
 
 use std::hint::black_box;
+use std::time::Duration;
 
 use libfuzzer_sys::fuzz_target;
-use tamis::{AnyFilter, Filter, Insert};
+use tamis::{AnyFilter, Filter, Insert, QuotientFilter, Remove, WindowFilter};
 use xxhash_rust::xxh3::xxh3_64;
 
 // Offsets in the header, from docs/format.md.
@@ -21,6 +22,9 @@ const MAX_INVENTED_PAYLOAD: usize = 1 << 16;
 fuzz_target!(|input: &[u8]| {
     _ = AnyFilter::from_bytes(input);
     let Some(file) = repaired(input) else { return };
+    if let Ok(window) = WindowFilter::from_bytes(&file) {
+        return slide(window, &hashes(xxh3_64(input)));
+    }
     let borrowed = AnyFilter::from_bytes(&file);
     let owned = AnyFilter::read_from(file.as_slice());
     let Ok(borrowed) = borrowed else { return };
@@ -42,6 +46,9 @@ fuzz_target!(|input: &[u8]| {
     let hashes = hashes(xxh3_64(input));
     let expected = answers(&borrowed, &hashes);
     assert_eq!(answers(&reloaded(&owned), &hashes), expected);
+    if let AnyFilter::Quotient(filter) = &owned {
+        unite_and_remove(filter, &hashes);
+    }
     if owned.kind().takes_inserts() {
         insert(owned, &hashes);
     }
@@ -103,4 +110,38 @@ fn insert(mut filter: AnyFilter, hashes: &[u64]) {
     }
     let found = answers(&reloaded(&filter), &accepted);
     assert!(!found.contains(&false), "an accepted key is denied");
+}
+
+/// Of the two copies that a filter united with itself has, removals leave one.
+fn unite_and_remove(filter: &QuotientFilter, hashes: &[u64]) {
+    let (mut doubled, before) = (filter.clone(), answers(filter, hashes));
+    let count = filter.key_count();
+    if doubled.union(filter).is_err() {
+        return;
+    }
+    assert_eq!(answers(&doubled, hashes), before);
+    if let Some(index) = before.iter().position(|&maybe| maybe)
+        && let Ok(was_there) = doubled.remove_hash(hashes[index])
+    {
+        assert!(was_there && doubled.key_count() == 2 * count - 1);
+        assert_eq!(answers(&reloaded(&doubled.clone().into()), hashes), before);
+    }
+    _ = black_box(doubled.remove_hash_many(hashes));
+}
+
+fn slide(mut window: WindowFilter, hashes: &[u64]) {
+    black_box((
+        format!("{window:?}"),
+        window.fpr(),
+        answers(&window, hashes),
+    ));
+    for &hash in &hashes[..20] {
+        let now = window.now().unwrap_or_default();
+        _ = window.advance_to(now + Duration::from_nanos(hash >> (hash % 64)));
+        assert!(window.insert_hash(hash).is_err() || window.contains_hash(hash));
+    }
+    _ = window.insert_hash_many(hashes);
+    let loaded =
+        WindowFilter::from_bytes(&window.to_bytes()).expect("a written window does not load");
+    assert_eq!(answers(&loaded, hashes), answers(&window, hashes));
 }

@@ -27,10 +27,12 @@
 //! | [`BlockedBloomFilter`] | yes, and unions | down to 1e-9 | the fastest lookups, joins, Parquet |
 //! | [`PrefixFilter`] | up to a capacity | 0.39% | a smaller incremental filter |
 //! | [`GrowingFilter`] | yes | down to 1e-9 | streams of unknown length |
+//! | [`QuotientFilter`] | yes, and removals and unions | down to 1e-9 | sets that change; large streams |
+//! | [`WindowFilter`] | yes, and forgets them | down to 1e-9 | streams with no end |
 //!
 //! [`Builder`] makes any of them. Queries and saving are in the [`Filter`]
-//! trait, inserts in [`Insert`], and loading in [`AnyFilter`]. Storage engines,
-//! which keep a filter as bare bytes in files of their own, want [`embedded`].
+//! trait, inserts in [`Insert`], removals in [`Remove`], and loading in [`AnyFilter`].
+//! Storage engines, which keep a filter as bare bytes in files of their own, want [`embedded`].
 //!
 //! # Features
 //!
@@ -78,7 +80,7 @@ pub use base::error::{Error, ErrorKind};
 pub use base::storage::{Buffer, Storage};
 pub use base::value::Value;
 pub use base::warning::{Warning, WarningKind};
-pub use builder::{Builder, StreamBuilder};
+pub use builder::{Builder, StreamBuilder, StreamRemover};
 pub use container::kind::Kind;
 #[cfg(feature = "std")]
 pub use container::output::OutputFile;
@@ -90,11 +92,13 @@ pub use filters::fuse::BinaryFuseFilter;
 pub use filters::growing::GrowingFilter;
 pub use filters::line::{LineFilter, LinePlan};
 pub use filters::prefix::PrefixFilter;
+pub use filters::quotient::{QuotientFilter, Window, WindowFilter};
 pub use filters::threshold::{ThresholdFilter, ThresholdLayout, ThresholdOptions};
 pub use key::{CheckedHasher, Key, KeyHasher, KeyRef, KeyType};
 pub use traits::filter::Filter;
 pub use traits::insert::Insert;
 pub use traits::overfill::OverfillWatch;
+pub use traits::remove::Remove;
 
 /// Runs the README's example with the others.
 #[cfg(doctest)]

@@ -9,7 +9,8 @@ use crate::container::Header;
 #[cfg(feature = "std")]
 use crate::container::file;
 use crate::container::sections::Sections;
-use crate::traits::filter::{Core, Filter};
+use crate::filters::quotient::WindowFilter;
+use crate::traits::filter::Filter;
 
 /// Whether to read the whole payload to check it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -66,12 +67,7 @@ impl AnyFilter {
     /// As [`AnyFilter::from_bytes`], and if reading or allocation fails.
     #[cfg(feature = "std")]
     pub fn read_from(mut reader: impl std::io::Read) -> Result<Self, Error> {
-        let header = file::read_header(&mut reader)?;
-        let (body, length) = file::read_up_to(&mut reader, header.body_bytes())?;
-        if length as u64 != header.body_bytes() {
-            return Err(truncated(&header, length));
-        }
-        assemble(&header, Buffer::owning(body), Checksums::Both)
+        read(&mut reader)
     }
 
     /// Reads the file at `path` into memory of its own, and verifies it.
@@ -85,18 +81,71 @@ impl AnyFilter {
     }
 }
 
+impl WindowFilter {
+    /// A copy of the window filter whose file is `bytes`.
+    ///
+    /// # Errors
+    ///
+    /// As [`AnyFilter::from_shared`], and [`WrongKind`](crate::ErrorKind::WrongKind) for another filter.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        parse_whole(Buffer::copy_of(bytes)?, Checksums::Both)
+    }
+
+    /// As [`AnyFilter::read_from`], for a window filter.
+    #[cfg(feature = "std")]
+    pub fn read_from(mut reader: impl std::io::Read) -> Result<Self, Error> {
+        read(&mut reader)
+    }
+
+    /// As [`AnyFilter::load`], for a window filter. Its time is as it was when it was saved.
+    #[cfg(feature = "std")]
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        read_whole(std::fs::File::open(path)?)
+    }
+}
+
+/// What a file opens as.
+pub(super) trait Stored<S>: Filter + Sized {
+    fn of(header: &Header, payload: S) -> Result<Self, Error>;
+}
+
+impl<S: Storage> Stored<S> for AnyFilter<S> {
+    fn of(header: &Header, payload: S) -> Result<Self, Error> {
+        Self::from_parts(header, payload)
+    }
+}
+
+impl Stored<Buffer> for WindowFilter {
+    fn of(header: &Header, payload: Buffer) -> Result<Self, Error> {
+        Self::from_parts(header, payload)
+    }
+}
+
 #[cfg(feature = "std")]
-pub(super) fn read_whole(mut reader: impl std::io::Read) -> Result<AnyFilter, Error> {
-    let filter = AnyFilter::read_from(&mut reader)?;
+fn read<F: Stored<Buffer>>(reader: &mut dyn std::io::Read) -> Result<F, Error> {
+    let header = file::read_header(reader)?;
+    let (body, length) = file::read_up_to(reader, header.body_bytes())?;
+    if length as u64 != header.body_bytes() {
+        return Err(truncated(&header, length));
+    }
+    assemble(&header, Buffer::owning(body), Checksums::Both)
+}
+
+#[cfg(feature = "std")]
+pub(super) fn read_whole<F: Stored<Buffer>>(mut reader: impl std::io::Read) -> Result<F, Error> {
+    let filter = read(&mut reader)?;
     match reader.read(&mut [0])? {
         0 => Ok(filter),
         _ => Err(goes_on()),
     }
 }
 
-pub(super) fn parse_whole(bytes: Buffer, checksums: Checksums) -> Result<AnyFilter, Error> {
+pub(super) fn parse_whole<F: Stored<Buffer>>(
+    bytes: Buffer,
+    checksums: Checksums,
+) -> Result<F, Error> {
     let length = bytes.as_slice().len() as u64;
-    let filter = parse(bytes, checksums)?;
+    let filter: F = parse(bytes, checksums)?;
     if filter.size_in_bytes() < length {
         return Err(goes_on());
     }
@@ -108,7 +157,7 @@ fn goes_on() -> Error {
     error!(InvalidFile, "the file goes on after the end of its filter")
 }
 
-fn parse<S: Storage>(bytes: S, checksums: Checksums) -> Result<AnyFilter<S>, Error> {
+fn parse<S: Storage, F: Stored<S>>(bytes: S, checksums: Checksums) -> Result<F, Error> {
     let header = Header::decode(bytes.payload())?;
     let start = header.bytes();
     let present = bytes.payload().len() - start;
@@ -123,11 +172,11 @@ fn parse<S: Storage>(bytes: S, checksums: Checksums) -> Result<AnyFilter<S>, Err
 }
 
 /// `body` is the payload and then the sections, at the lengths that `header` states.
-fn assemble<S: Storage>(
+fn assemble<S: Storage, F: Stored<S>>(
     header: &Header,
     body: S,
     checksums: Checksums,
-) -> Result<AnyFilter<S>, Error> {
+) -> Result<F, Error> {
     let (payload, sections) = body.payload().split_at(header.payload_bytes as usize);
     let fails = |bytes, checksum| xxh3_64(bytes) != checksum;
     if checksums == Checksums::Both && fails(payload, header.payload_checksum)
@@ -141,7 +190,7 @@ fn assemble<S: Storage>(
         ));
     }
     let ((sections, hasher), payload) = (Sections::decode(sections, header)?, 0..payload.len());
-    let mut filter = AnyFilter::from_parts(header, body.narrow(payload))?;
+    let mut filter = F::of(header, body.narrow(payload))?;
     filter.common_mut().sections = sections;
     filter.common_mut().hasher = hasher;
     Ok(filter)

@@ -18,8 +18,10 @@ use crate::container::kind::{Kind, kind_table};
 use crate::traits::batch::Hashes;
 use crate::traits::filter::{Common, Core, Filter, describe};
 use crate::traits::insert::{Insert, InsertCore};
+use crate::traits::remove::{Remove, RemoveCore};
 use crate::{
-    BinaryFuseFilter, BlockedBloomFilter, GrowingFilter, LineFilter, PrefixFilter, ThresholdFilter,
+    BinaryFuseFilter, BlockedBloomFilter, GrowingFilter, LineFilter, PrefixFilter, QuotientFilter,
+    ThresholdFilter,
 };
 
 /// Any kind of filter: what [`Builder`](crate::Builder) makes and what loading gives.
@@ -50,6 +52,8 @@ pub enum AnyFilter<S: Storage = Buffer> {
     Threshold(ThresholdFilter<S>),
     /// [`Kind::Line`]
     Line(LineFilter<S>),
+    /// [`Kind::Quotient`]
+    Quotient(QuotientFilter<S>),
 }
 
 /// The first expression for `true` and the second for `false`. The other is not compiled.
@@ -64,7 +68,7 @@ macro_rules! if_able {
 
 /// Writes what is the same for every variant.
 macro_rules! variants {
-    ($($kind:ident $name:literal $filter:ident { inserts: $inserts:tt, unites: $unites:tt })+) => {
+    ($($kind:ident $name:literal $filter:ident { inserts: $inserts:tt, unites: $unites:tt, removes: $removes:tt })+) => {
         /// Evaluates `$body` with `$inner` as the filter inside `$any`.
         macro_rules! with_filter {
             ($any:expr, |$inner:ident| $body:expr) => {
@@ -78,6 +82,17 @@ macro_rules! variants {
                 match $any {
                     $(AnyFilter::$kind($inner) => {
                         if_able!($inserts, $body, { let _ = $inner; $otherwise })
+                    })+
+                }
+            };
+        }
+
+        /// As `with_incremental`, for the kinds that take removals.
+        macro_rules! with_removing {
+            ($any:expr, |$inner:ident| $body:expr, else $otherwise:expr) => {
+                match $any {
+                    $(AnyFilter::$kind($inner) => {
+                        if_able!($removes, $body, { let _ = $inner; $otherwise })
                     })+
                 }
             };
@@ -167,6 +182,7 @@ impl<S: Storage> AnyFilter<S> {
         }
         let header = Header {
             kind: self.kind(),
+            is_window: false,
             hasher: *self.hasher(),
             key_count: self.key_count(),
             payload_bytes: self.payload_bytes(),
@@ -256,6 +272,10 @@ impl InsertCore for AnyFilter {
         with_incremental!(self, |filter| filter.check_room(count), else Err(is_static(self.kind())))
     }
 
+    fn keeps_copies(&self) -> bool {
+        with_incremental!(self, |filter| filter.keeps_copies(), else false)
+    }
+
     #[inline]
     fn insert_single(&mut self, hash: u64) -> Result<bool, Error> {
         with_incremental!(self, |filter| filter.insert_single(hash), else Err(is_static(self.kind())))
@@ -268,6 +288,33 @@ impl InsertCore for AnyFilter {
     ) -> Result<(), Error> {
         with_incremental!(self, |filter| filter.insert_batch(hashes, is_new), else Err(is_static(self.kind())))
     }
+}
+
+impl Remove for AnyFilter {}
+
+impl RemoveCore for AnyFilter {
+    #[inline]
+    fn prepare_for_removals(&mut self) -> Result<(), Error> {
+        with_removing!(self, |filter| filter.prepare_for_removals(), else Err(keeps_its_keys(self.kind())))
+    }
+
+    #[inline]
+    fn remove_single(&mut self, hash: u64) -> bool {
+        with_removing!(self, |filter| filter.remove_single(hash), else false)
+    }
+
+    fn remove_batch(&mut self, hashes: Hashes<'_>, was_there: Option<&mut [bool]>) {
+        with_removing!(self, |filter| filter.remove_batch(hashes, was_there), else ());
+    }
+}
+
+#[cold]
+fn keeps_its_keys(kind: Kind) -> Error {
+    error!(
+        WrongKind,
+        "no key can be removed from a {kind} filter: rebuild it without the key, or use a {} filter",
+        Kind::names_where(Kind::takes_removals)
+    )
 }
 
 #[cold]

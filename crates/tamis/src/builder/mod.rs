@@ -2,8 +2,10 @@
 
 mod collector;
 mod excluded;
+mod filling;
 mod options;
 mod recipe;
+mod remover;
 mod shortcuts;
 #[cfg(feature = "std")]
 mod spill;
@@ -16,6 +18,7 @@ use alloc::vec::Vec;
 use core::sync::atomic::AtomicBool;
 
 use recipe::Recipe;
+pub use remover::StreamRemover;
 pub use stream::StreamBuilder;
 
 use crate::base::error::{Error, error};
@@ -24,7 +27,9 @@ use crate::base::workers::Stop;
 use crate::key::Lengths;
 use crate::traits::filter::{Common, Filter};
 use crate::traits::rate::{self, MAX_KEYS, Percent};
-use crate::{AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan, ThresholdOptions};
+use crate::{
+    AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan, ThresholdOptions, Window, WindowFilter,
+};
 
 /// Builds any kind of filter.
 ///
@@ -101,6 +106,9 @@ impl Builder {
     ///
     /// By default, the distinct keys that the build is given. With a capacity,
     /// keys go straight into the filter, and too many fail the build.
+    ///
+    /// For a quotient filter it is the most keys that it will ever hold; by default
+    /// [2^32](crate::QuotientFilter::DEFAULT_CAPACITY).
     pub fn capacity(mut self, capacity: u64) -> Self {
         self.capacity = Some(capacity);
         self
@@ -241,6 +249,26 @@ impl Builder {
     /// If the options do not suit each other, or memory runs out.
     pub fn stream(&self) -> Result<StreamBuilder, Error> {
         StreamBuilder::start(self)
+    }
+
+    /// An empty window filter with this builder's rate, seed, key rules and note.
+    ///
+    /// A window of time also takes a [capacity](Self::capacity): the most distinct keys that come
+    /// in any 1.15 windows. Past it, a new key is refused.
+    ///
+    /// # Errors
+    ///
+    /// If another kind or a size is asked for, and as [`WindowFilter::new`].
+    pub fn window(&self, window: Window) -> Result<WindowFilter, Error> {
+        let is_other_kind = self.kind.is_some_and(|kind| kind != Kind::Quotient);
+        if is_other_kind || self.threshold.is_some() || self.bits_per_key.is_some() {
+            return Err(error!(
+                InvalidOption,
+                "a window filter is a quotient filter with a false-positive rate; it takes no other kind, and no bits a key"
+            ));
+        }
+        let fpr = self.fpr.unwrap_or(rate::DEFAULT_FPR);
+        WindowFilter::empty(self.common()?, window, self.capacity, fpr)
     }
 
     /// Plans a line filter of exactly `distinct_keys` distinct hashes, to be built in pieces.

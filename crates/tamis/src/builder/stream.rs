@@ -5,6 +5,7 @@ use alloc::boxed::Box;
 use super::Builder;
 use super::collector::Collector;
 use super::excluded::{Excluded, Trial};
+use super::filling::Filling;
 use super::recipe::Recipe;
 use super::weak_hashes::BitSurvey;
 use crate::base::error::{Error, ErrorKind, error};
@@ -13,7 +14,7 @@ use crate::base::workers::{Stop, Workers};
 use crate::key::domain;
 use crate::traits::batch::Hashes;
 use crate::traits::filter::{Common, Core};
-use crate::traits::insert::{InsertCore, insert_all};
+use crate::traits::insert::InsertCore;
 use crate::{AnyFilter, Insert, Key, KeyHasher, KeyRef, KeyType, Kind};
 
 /// A build in progress, from [`Builder::stream`]. It holds hashes, never the keys.
@@ -21,6 +22,9 @@ use crate::{AnyFilter, Insert, Key, KeyHasher, KeyRef, KeyType, Kind};
 /// Its inserts act as those of [`Insert`], but overfilling shows only at the end,
 /// when the rate that would result is known. A batch with a bad key is refused whole,
 /// and the build can go on. Running out of memory or disk ends it: every later call fails.
+///
+/// A quotient filter gets one copy of each key, however often the stream repeats it. For that
+/// the stream remembers its hashes, in 7 to 14 bytes each.
 ///
 /// ```
 /// use tamis::{Builder, Filter, KeyType};
@@ -46,11 +50,7 @@ pub struct StreamBuilder {
 
 enum State {
     /// The size is known, and keys go straight in.
-    Filling {
-        filter: Box<AnyFilter>,
-        /// The keys that a full prefix filter had no room for.
-        refused: u64,
-    },
+    Filling(Box<Filling>),
     Collecting(Box<Collector>),
     /// Part of a batch was lost, so a filter would deny some keys.
     Failed(ErrorKind),
@@ -61,10 +61,7 @@ impl StreamBuilder {
         let recipe = Recipe::of(options)?;
         let (common, budget) = (options.common()?, recipe.budget(options.memory)?);
         let state = match recipe.start(&common, options.capacity, budget)? {
-            Some(filter) => State::Filling {
-                filter: Box::new(filter),
-                refused: 0,
-            },
+            Some(filter) => State::Filling(Box::new(Filling::new(filter, budget)?)),
             None => State::Collecting(Box::new(Collector::new(
                 recipe,
                 Workers::new(options.threads).stopping_by(options.stop.clone()),
@@ -80,7 +77,7 @@ impl StreamBuilder {
         })
     }
 
-    /// Carries on with a Bloom, prefix or growing filter.
+    /// Carries on with a filter that takes inserts.
     ///
     /// # Errors
     ///
@@ -89,10 +86,7 @@ impl StreamBuilder {
         filter.check_room(0)?;
         Ok(Self {
             common: filter.common().clone(),
-            state: State::Filling {
-                filter: Box::new(filter),
-                refused: 0,
-            },
+            state: State::Filling(Box::new(Filling::new(filter, Budget::UNLIMITED)?)),
             survey: Some(BitSurvey::default()),
             excluded: None,
             stop: Stop::default(),
@@ -108,7 +102,7 @@ impl StreamBuilder {
     pub fn set_key_type(&mut self, key_type: KeyType) -> Result<(), Error> {
         self.common.hasher = self.common.hasher.typed(key_type)?;
         match &mut self.state {
-            State::Filling { filter, .. } => filter.set_key_type(key_type),
+            State::Filling(filling) => filling.filter.set_key_type(key_type),
             State::Collecting(_) | State::Failed(_) => Ok(()),
         }
     }
@@ -117,7 +111,7 @@ impl StreamBuilder {
     pub fn adopt(&mut self, hasher: &KeyHasher) -> Result<(), Error> {
         self.common.hasher = self.common.hasher.adopting(hasher)?;
         match &mut self.state {
-            State::Filling { filter, .. } => filter.adopt(hasher),
+            State::Filling(filling) => filling.filter.adopt(hasher),
             State::Collecting(_) | State::Failed(_) => Ok(()),
         }
     }
@@ -128,8 +122,8 @@ impl StreamBuilder {
         let hashing = self.common.hashing();
         let outcome = match &mut self.state {
             State::Failed(kind) => return Err(failed(*kind)),
-            State::Filling { filter, refused } => {
-                hashing.with_hashes(keys, |hashes| fill(filter, refused, hashing.hasher, hashes))
+            State::Filling(filling) => {
+                hashing.with_hashes(keys, |hashes| filling.insert(hashing.hasher, hashes))
             }
             State::Collecting(collector) => collector.collect(keys, |keys, hashes| {
                 hashing.hasher.hash_many_at(hashing.level, keys, hashes)
@@ -159,9 +153,7 @@ impl StreamBuilder {
         }
         let outcome = match &mut self.state {
             State::Failed(kind) => return Err(failed(*kind)),
-            State::Filling { filter, refused } => {
-                fill(filter, refused, hasher, Hashes::Given(hashes))
-            }
+            State::Filling(filling) => filling.insert(hasher, Hashes::Given(hashes)),
             State::Collecting(collector) => {
                 collector.collect(hashes, |from, to| to.copy_from_slice(from))
             }
@@ -274,13 +266,9 @@ impl StreamBuilder {
         match self.state {
             State::Failed(kind) => Err(failed(kind)),
             State::Collecting(collector) => collector.finish(self.common),
-            State::Filling {
-                mut filter,
-                refused,
-            } => {
-                filter.check_room(refused)?;
-                filter.set_budget(Budget::UNLIMITED);
-                filter.check_capacity().map(|()| *filter)
+            State::Filling(filling) => {
+                let filter = filling.finish()?;
+                filter.check_capacity().map(|()| filter)
             }
         }
     }
@@ -324,19 +312,6 @@ fn failed(kind: ErrorKind) -> Error {
         kind,
         "the build lost keys in an earlier failure; start it again".into(),
     )
-}
-
-fn fill(
-    filter: &mut AnyFilter,
-    refused: &mut u64,
-    hasher: KeyHasher,
-    hashes: Hashes<'_>,
-) -> Result<(), Error> {
-    if *refused > 0 || filter.check_room(hashes.count() as u64).is_err() {
-        *refused += hashes.count() as u64;
-        return Ok(());
-    }
-    insert_all(filter, hasher, hashes, None)
 }
 
 impl core::fmt::Debug for StreamBuilder {

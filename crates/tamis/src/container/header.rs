@@ -16,6 +16,8 @@ const MAGIC: [u8; 8] = *b"\x89TAMIS\r\n";
 const SECTIONS_VERSION: u16 = 2;
 /// XXH3-64 for bytes and the SplitMix64 finaliser for integers.
 const HASH_FUNCTION: u8 = 1;
+/// In place of the kind's number, for a window filter.
+const WINDOW_CODE: u8 = 8;
 const TRIM_FLAG: u8 = 1;
 const IGNORE_CASE_FLAG: u8 = 2;
 const FIXED_WORDS: usize = 7;
@@ -26,6 +28,8 @@ const MAX_GEOMETRY_WORDS: u64 = 1 << 23;
 #[derive(Debug)]
 pub(crate) struct Header {
     pub(crate) kind: Kind,
+    /// The kind is then [`Kind::Quotient`].
+    pub(crate) is_window: bool,
     pub(crate) hasher: KeyHasher,
     pub(crate) key_count: u64,
     pub(crate) payload_bytes: u64,
@@ -83,7 +87,12 @@ impl Header {
         let extent = self.sections.map(|extent| [extent.bytes, extent.checksum]);
         let mut bytes = Vec::from(MAGIC);
         bytes.extend(self.sections.map_or(1, |_| SECTIONS_VERSION).to_le_bytes());
-        bytes.extend([self.kind as u8, HASH_FUNCTION, key_type, flags, 0, 0]);
+        let kind = if self.is_window {
+            WINDOW_CODE
+        } else {
+            self.kind as u8
+        };
+        bytes.extend([kind, HASH_FUNCTION, key_type, flags, 0, 0]);
         bytes.extend(
             words
                 .iter()
@@ -133,9 +142,11 @@ impl Header {
         }
 
         let [version, _, kind, hash_function, key_type, flags @ ..] = word(bytes, 1).to_le_bytes();
+        let is_window = kind == WINDOW_CODE;
         let kind = Kind::ALL
             .iter()
             .find(|&&known| known as u8 == kind)
+            .or(is_window.then_some(&Kind::Quotient))
             .ok_or_else(|| newer("kind", kind))?;
         if hash_function != HASH_FUNCTION {
             return Err(newer("hash function", hash_function));
@@ -158,6 +169,7 @@ impl Header {
         let geometry_words = start..start + word(bytes, FIXED_WORDS - 1) as usize;
         let header = Self {
             kind: *kind,
+            is_window,
             hasher: KeyHasher::new(
                 word(bytes, 2),
                 known_type,

@@ -14,12 +14,13 @@ use crate::base::names::by_name;
 macro_rules! kind_table {
     ($reader:ident) => {
         $reader! {
-            Bloom     "bloom"     BlockedBloomFilter { inserts: true,  unites: true  }
-            Prefix    "prefix"    PrefixFilter       { inserts: true,  unites: false }
-            Growing   "growing"   GrowingFilter      { inserts: true,  unites: false }
-            Fuse      "fuse"      BinaryFuseFilter   { inserts: false, unites: false }
-            Threshold "threshold" ThresholdFilter    { inserts: false, unites: false }
-            Line      "line"      LineFilter         { inserts: false, unites: false }
+            Bloom     "bloom"     BlockedBloomFilter { inserts: true,  unites: true,  removes: false }
+            Prefix    "prefix"    PrefixFilter       { inserts: true,  unites: false, removes: false }
+            Growing   "growing"   GrowingFilter      { inserts: true,  unites: false, removes: false }
+            Fuse      "fuse"      BinaryFuseFilter   { inserts: false, unites: false, removes: false }
+            Threshold "threshold" ThresholdFilter    { inserts: false, unites: false, removes: false }
+            Line      "line"      LineFilter         { inserts: false, unites: false, removes: false }
+            Quotient  "quotient"  QuotientFilter     { inserts: true,  unites: true,  removes: true  }
         }
     };
 }
@@ -50,12 +51,15 @@ pub enum Kind {
     Threshold = 5,
     /// [`LineFilter`](crate::LineFilter)
     Line = 6,
+    /// [`QuotientFilter`](crate::QuotientFilter)
+    Quotient = 7,
 }
 
 struct Row {
     name: &'static str,
     inserts: bool,
     unites: bool,
+    removes: bool,
 }
 
 macro_rules! rows {
@@ -90,6 +94,11 @@ impl Kind {
     /// Whether two filters of this kind, made with the same options, can be united into one.
     pub fn takes_unions(self) -> bool {
         row(self).unites
+    }
+
+    /// Whether keys can be [removed](crate::Remove).
+    pub fn takes_removals(self) -> bool {
+        row(self).removes
     }
 
     /// The kinds that `is_able`, for a message: "bloom, prefix or growing".

@@ -6,4 +6,5 @@ pub(crate) mod fuse;
 pub(crate) mod growing;
 pub(crate) mod line;
 pub(crate) mod prefix;
+pub(crate) mod quotient;
 pub(crate) mod threshold;

@@ -53,11 +53,11 @@ pub trait Filter: Core {
 
     /// How many distinct keys the filter holds.
     ///
-    /// A Bloom filter estimates it, by reading all its bits. A prefix filter
-    /// counts every insert, repeats included.
+    /// A Bloom filter estimates it, by reading all its bits. Prefix and quotient
+    /// filters count every insert, repeats included.
     fn key_count(&self) -> u64;
 
-    /// How many keys a Bloom or prefix filter was sized for. Other kinds have no such number.
+    /// How many keys a Bloom, prefix or quotient filter was sized for. Other kinds have no such number.
     fn capacity(&self) -> Option<u64> {
         None
     }
@@ -65,8 +65,8 @@ pub trait Filter: Core {
     /// The chance that an absent key passes, at the current load.
     ///
     /// It includes keys that share a whole hash with a member. Filters built on
-    /// Bloom blocks work it out by reading all their bits. A prefix filter
-    /// takes its inserts to be distinct, so repeats make this too high.
+    /// Bloom blocks work it out by reading all their bits. Prefix and quotient
+    /// filters take their inserts to be distinct, so repeats make this too high.
     fn fpr(&self) -> f64;
 
     /// The length of the filter's file.
@@ -296,6 +296,11 @@ pub(crate) trait Core: Sync {
 
     fn common_mut(&mut self) -> &mut Common;
 
+    /// A window filter has a code of its own in the header.
+    fn is_window(&self) -> bool {
+        false
+    }
+
     /// The words of the header that belong to this kind.
     fn geometry(&self) -> Vec<u64>;
 
@@ -436,6 +441,7 @@ fn with_file_parts<R>(filter: &(impl Filter + ?Sized), body: impl FnOnce(&[&[u8]
     payload.iter().for_each(|part| checksum.update(part));
     let header = Header {
         kind: filter.kind(),
+        is_window: filter.is_window(),
         hasher: *filter.hasher(),
         key_count: filter.key_count(),
         payload_bytes: filter.payload_bytes(),

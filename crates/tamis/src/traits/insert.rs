@@ -8,7 +8,7 @@ use crate::key::{Key, KeyHasher, KeyType};
 use crate::traits::batch::Hashes;
 use crate::traits::filter::Filter;
 
-/// Inserts, for the Bloom, prefix and growing filters. Sealed.
+/// Inserts, for the Bloom, prefix, growing, quotient and window filters. Sealed.
 ///
 /// An empty filter takes its [`KeyType`] from its first key. No error loses a
 /// key that was accepted before.
@@ -19,11 +19,12 @@ use crate::traits::filter::Filter;
 /// |---|---|
 /// | [`ErrorKind::KeyMismatch`] | a key is not of the filter's type |
 /// | [`ErrorKind::MalformedKey`] | a `_text` call cannot read its text |
-/// | [`ErrorKind::Overfull`] | a prefix filter is at its capacity, or a growing one at its limit |
+/// | [`ErrorKind::Overfull`] | a prefix or quotient filter is at its capacity, a growing one is at its limit, or a quotient filter has 128 copies of the key |
 /// | [`ErrorKind::OutOfMemory`] | there is no memory to grow, or to copy shared or mapped bytes |
 /// | [`ErrorKind::WrongKind`] | an [`AnyFilter`](crate::AnyFilter) holds a static filter |
 ///
-/// A batch that fails inserts nothing, unless a growing filter fails to grow in the middle of it.
+/// A batch that fails inserts nothing, unless a growing filter fails to grow in the middle of it,
+/// or the filter is a [`WindowFilter`](crate::WindowFilter).
 ///
 /// ```
 /// use tamis::{BlockedBloomFilter, Filter, Insert};
@@ -188,6 +189,11 @@ pub(crate) trait InsertCore {
     #[inline]
     fn check_room(&self, _count: u64) -> Result<(), Error> {
         Ok(())
+    }
+
+    /// Whether each insert of a key adds a copy that a removal must take away again.
+    fn keeps_copies(&self) -> bool {
+        false
     }
 
     /// Makes every check but that of the key type, so that a kind can fold them into one.

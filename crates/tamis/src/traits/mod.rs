@@ -10,3 +10,4 @@ pub(crate) mod lookup;
 pub(crate) mod overfill;
 pub(crate) mod pipeline;
 pub(crate) mod rate;
+pub(crate) mod remove;

@@ -6,6 +6,7 @@
 mod embedded;
 mod recipes;
 mod record;
+mod windows;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -65,7 +66,13 @@ fn every_file_is_written_back_byte_for_byte() {
 
 #[test]
 fn old_files_take_new_keys_and_keep_their_own() {
-    for name in ["bloom", "bloom-regions", "prefix-half-full", "growing"] {
+    for name in [
+        "bloom",
+        "bloom-regions",
+        "prefix-half-full",
+        "growing",
+        "quotient-shards",
+    ] {
         let mut filter = AnyFilter::from_shared(file(name)).unwrap();
         let keys = (300..1000).map(|number| record::spell(Some(KeyType::Int), number));
         filter.insert_text_many(&Vec::from_iter(keys)).expect(name);
@@ -113,6 +120,7 @@ fn the_rare_shapes_are_what_their_names_say() {
 #[ignore = "writes files"]
 fn add_missing_files() {
     let folder = std::env::var_os("GOLDEN_OUTPUT").map_or_else(folder, PathBuf::from);
+    windows::add_missing_files(folder.clone());
     for recipe in recipes::all() {
         let path = |extension| folder.join(&recipe.name).with_extension(extension);
         if path("tamis").exists() {

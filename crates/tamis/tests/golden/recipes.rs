@@ -69,6 +69,14 @@ pub fn all() -> Vec<Recipe> {
             with_bits(Kind::Line, 8).note("Forêt\nde Bercé"),
             300,
         ),
+        Recipe::new("quotient", ints(Kind::Quotient).capacity(3000), 3000),
+        Recipe::new(
+            "quotient-no-tail",
+            with_bits(Kind::Quotient, 6).capacity(700),
+            700,
+        ),
+        Recipe::new("quotient-shards", ints(Kind::Quotient).fpr(1e-9), 1000),
+        quotient_crowded(),
         fuse_retried(),
         line_stashed(),
     ];
@@ -165,6 +173,24 @@ fn line_stashed() -> Recipe {
     Recipe {
         members: (0..).filter(crowds).take(1100).collect(),
         ..Recipe::new("line-stash", builder, 0)
+    }
+}
+
+/// Keys that crowd into the last 1/16 of the table, so that they spill past its last home.
+fn quotient_crowded() -> Recipe {
+    let builder = ints(Kind::Quotient).capacity(1000);
+    let hasher = builder.hasher();
+    let position = |number| {
+        hasher
+            .hash(&bits_of(number))
+            .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    };
+    Recipe {
+        members: (0..)
+            .filter(|&number| position(number) >> 60 == 15)
+            .take(270)
+            .collect(),
+        ..Recipe::new("quotient-crowded", builder, 0)
     }
 }
 

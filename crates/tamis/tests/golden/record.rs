@@ -1,7 +1,7 @@
 //! What is known of a golden file: NAME.json, beside NAME.tamis.
 
 use serde_json::{Value, json};
-use tamis::{AnyFilter, Filter, KeyType};
+use tamis::{Filter, KeyType};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The numbers of the keys that no file holds.
@@ -43,7 +43,7 @@ pub fn passing(filter: &impl Filter, numbers: &[u64]) -> Vec<u64> {
 }
 
 /// The record of `filter`. A list of members that counts from 0 is written as its length.
-pub fn record(filter: &AnyFilter<impl tamis::Storage>, members: &[u64]) -> Value {
+pub fn record(filter: &impl Filter, members: &[u64]) -> Value {
     let counts_from_zero = members.iter().copied().eq(0..members.len() as u64);
     let hasher = filter.hasher();
     let false_positives = passing(filter, &Vec::from_iter(ABSENT));

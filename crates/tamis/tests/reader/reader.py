@@ -1,11 +1,11 @@
-"""A slow, plain reader of .tamis files that follows docs/format.md and docs/format-threshold.md.
+"""A slow, plain reader of .tamis files that follows docs/format.md and the pages it names.
 
 It shares no code with the library, so the golden files check the documents as well as the code.
 Of the threshold filter's layouts it reads `inline` and `plain`.
 """
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from xxhash import xxh3_64_intdigest as xxh3
@@ -270,6 +270,58 @@ def line_has(f: Filter, h: int) -> bool:
     return g in words_at(offset, stashed)
 
 
+def quotient_run(f: Filter, h: int) -> Iterator[tuple[int, int]]:
+    """The shard and the label of each entry that has the fingerprint of `h`."""
+    label_bits, words = (3, f.geometry[5:]) if f.kind == 8 else (0, f.geometry[3:])
+    shard, position = divmod(h * GOLDEN_RATIO % 2**64 * (len(words) // 3), 2**64)
+    end = 0
+    for fingerprints, bits in zip(words[: 3 * shard + 1 : 3], words[1::3], strict=False):
+        homes = (fingerprints - 1 >> bits) // 63 + 1
+        blocks, tail_words = homes + min(homes - 1, 5), bits - 6 + label_bits
+        start, end = end, end + 64 * blocks + pad(8 * blocks * tail_words)
+    quotient, remainder = divmod(position * fingerprints >> 64, 2**bits)
+    home, own = divmod(quotient, 63)
+
+    def head(block: int) -> tuple[int, ...]:
+        return struct.unpack_from("<8Q", f.payload, start + 64 * block)
+
+    def tail(block: int) -> tuple[int, ...]:
+        offset = start + 64 * blocks + 8 * tail_words * block
+        return struct.unpack_from(f"<{tail_words}Q", f.payload, offset)
+
+    def column(planes: tuple[int, ...], bit: int) -> int:
+        return sum((plane >> bit & 1) << i for i, plane in enumerate(planes))
+
+    occupied = head(home)[0]
+    runs_before = (occupied % 2**own).bit_count()
+    slot = 63 * home + column(head(home), 63)
+    while occupied >> own & 1 and runs_before >= 0:
+        block, bit = divmod(slot, 63)
+        stored, label = divmod(column(tail(block) + head(block)[2:], bit), 2**label_bits)
+        if runs_before == 0 and stored == remainder:
+            yield shard, label
+        runs_before -= head(block)[1] >> bit & 1
+        slot += 1
+
+
+def quotient_has(f: Filter, h: int) -> bool:
+    return any(quotient_run(f, h))
+
+
+def window_has_at(f: Filter, h: int, later: int) -> bool:
+    """Whether the key is still there once the window's time has moved on to `later`."""
+    _unit, length, now = f.geometry[:3]
+    shards = len(f.geometry[5:]) // 3
+
+    def generation(shard: int, time: int) -> int:
+        return (7 * shards * time // length + shard) // shards
+
+    return any(
+        (generation(shard, now) - label) % 8 + generation(shard, later) - generation(shard, now) < 8
+        for shard, label in quotient_run(f, h)
+    )
+
+
 LOOKUPS: dict[int, Callable[[Filter, int], bool]] = {
     1: bloom_has,
     2: prefix_has,
@@ -277,4 +329,6 @@ LOOKUPS: dict[int, Callable[[Filter, int], bool]] = {
     4: fuse_has,
     5: threshold_has,
     6: line_has,
+    7: quotient_has,
+    8: quotient_has,
 }

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
-from reader import read
+from reader import read, window_has_at
 from xxhash import xxh3_64_intdigest
 
 FILES = Path(__file__).parents[1] / "golden" / "files"
 COMPRESSED = tuple(f"threshold-{name}" for name in ["indexed", "packed", "offsets", "ranked"])
-KINDS = [None, "bloom", "prefix", "growing", "fuse", "threshold", "line"]
+KINDS = [None, "bloom", "prefix", "growing", "fuse", "threshold", "line", "quotient"]
 NAMES = sorted(path.stem for path in FILES.glob("*.tamis") if not path.stem.startswith(COMPRESSED))
 
 
@@ -56,6 +56,20 @@ def test_the_answers_are_those_of_the_library(name):
     if loaded.key_type == "domain":
         absent = range(*record["absent"])
         assert [n for n in absent if loaded.covers(spell("domain", n))] == record["covered"]
+
+
+@pytest.mark.parametrize(("name", "span"), [("keys", 600), ("time", 1800 * 10**9)])
+def test_a_window_answers_and_forgets_as_the_library_does(name, span):
+    record = json.loads((FILES / "windows" / f"{name}.json").read_text())
+    loaded = load(f"windows/{name}")
+    absent = [number for number in range(*record["absent"]) if spell("int", number) in loaded]
+    assert absent == record["false_positives"]
+    hashes = {number: loaded.hash(spell("int", number)) for number in record["members"]}
+    now = loaded.geometry[2]
+    assert all(window_has_at(loaded, h, now) for h in hashes.values())
+    left = {number for number, h in hashes.items() if window_has_at(loaded, h, now + span)}
+    # The keys that came meanwhile make a few more pass by chance.
+    assert left <= set(record["left_later"]) and len(record["left_later"]) - len(left) < 5
 
 
 @pytest.mark.parametrize(("position", "part"), [(16, "header"), (200, "payload"), (-1, "sections")])

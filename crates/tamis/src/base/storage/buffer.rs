@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::ops::Range;
 use core::ptr::NonNull;
 
@@ -30,9 +31,11 @@ pub struct Buffer {
     owner: Owner,
 }
 
-/// Either keeps its bytes at one address when moved, and is not touched until dropped.
+/// Each keeps its bytes at one address when moved, and is not touched until dropped.
 enum Owner {
     Sole(#[expect(dead_code, reason = "held to be dropped")] Aligned<u8>),
+    /// Other buffers have other bytes of the same memory, and none has these.
+    Part(#[expect(dead_code, reason = "held to be dropped")] Arc<Owner>),
     Shared(Arc<dyn Send + Sync>),
 }
 
@@ -71,6 +74,17 @@ impl Buffer {
         }
     }
 
+    /// # Safety
+    ///
+    /// The buffer, its parts and their clones must not be read once `bytes` are gone.
+    pub(super) unsafe fn borrowing(bytes: &[u8]) -> Self {
+        Self {
+            bytes: NonNull::from(bytes),
+            writable_length: 0,
+            owner: Owner::Shared(Arc::new(())),
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn as_slice(&self) -> &[u8] {
         // SAFETY: `owner` keeps the bytes alive, and `&self` keeps writers away.
@@ -89,8 +103,8 @@ impl Buffer {
     /// The bytes for writing, or none at all if they are shared.
     #[inline(always)]
     pub(crate) fn owned_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the length is at most that of the bytes, and is 0 unless the owner is `Sole`,
-        // whose pointer came from a unique borrow and is held by this `Buffer` alone.
+        // SAFETY: the length is at most that of the bytes, and is 0 unless the owner is `Sole` or
+        // `Part`, whose pointer came from a unique borrow and reaches bytes that no other does.
         unsafe { NonNull::slice_from_raw_parts(self.bytes.cast(), self.writable_length).as_mut() }
     }
 
@@ -109,11 +123,33 @@ impl Buffer {
         self
     }
 
+    /// Consecutive parts of these lengths. Parts of bytes that could be written still can be.
+    pub(crate) fn into_parts(self, lengths: impl Iterator<Item = usize>) -> Vec<Self> {
+        let (bytes, writable_length) = (self.bytes, self.writable_length);
+        let (whole, mut end) = (Arc::new(self.owner), 0_usize);
+        let part = |length| {
+            let owner = match &*whole {
+                Owner::Shared(owner) => Owner::Shared(owner.clone()),
+                Owner::Sole(_) | Owner::Part(_) => Owner::Part(whole.clone()),
+            };
+            // Each range starts where the last one ended, so no two parts overlap.
+            let start = end;
+            end = start.saturating_add(length);
+            Self {
+                bytes,
+                writable_length,
+                owner,
+            }
+            .narrowed(start..end)
+        };
+        lengths.map(part).collect()
+    }
+
     /// The same bytes, in a form that clones without copying.
     pub(super) fn into_shared(self) -> Self {
         match self.owner {
             Owner::Shared(_) => self,
-            Owner::Sole(_) => Self {
+            Owner::Sole(_) | Owner::Part(_) => Self {
                 bytes: self.bytes,
                 writable_length: 0,
                 owner: Owner::Shared(Arc::new(self.owner)),
@@ -133,7 +169,7 @@ impl Clone for Buffer {
                 writable_length: 0,
                 owner: Owner::Shared(owner.clone()),
             },
-            Owner::Sole(_) => {
+            Owner::Sole(_) | Owner::Part(_) => {
                 Self::copy_of(self.as_slice()).expect("memory for a copy of a filter")
             }
         }

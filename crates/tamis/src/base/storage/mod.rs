@@ -49,6 +49,12 @@ pub(crate) trait Bytes: Clone + Send + Sync {
 
     /// The same bytes, in a form that clones without copying.
     fn share(self) -> Self;
+
+    /// # Safety
+    ///
+    /// The buffer, its parts and their clones must not be read once what `Self` borrows is gone.
+    #[allow(unsafe_code)]
+    unsafe fn into_buffer(self) -> Buffer;
 }
 
 impl Bytes for Buffer {
@@ -64,6 +70,11 @@ impl Bytes for Buffer {
     fn share(self) -> Self {
         self.into_shared()
     }
+
+    #[allow(unsafe_code)]
+    unsafe fn into_buffer(self) -> Buffer {
+        self
+    }
 }
 
 impl Bytes for &[u8] {
@@ -78,6 +89,12 @@ impl Bytes for &[u8] {
 
     fn share(self) -> Self {
         self
+    }
+
+    #[allow(unsafe_code)]
+    unsafe fn into_buffer(self) -> Buffer {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { Buffer::borrowing(self) }
     }
 }
 

@@ -294,6 +294,7 @@ impl LinePlan {
     ) -> Header {
         Header {
             kind: Kind::Line,
+            is_window: false,
             hasher: self.stored_hasher(),
             key_count: self.key_count,
             payload_bytes,

@@ -1,0 +1,168 @@
+//! Inserts and removals in batches.
+
+use alloc::vec::Vec;
+
+use super::Shards;
+use super::change::Growth;
+use crate::base::cpu::{Level, dispatch};
+use crate::base::error::Result;
+use crate::base::storage::try_with_capacity;
+use crate::filters::quotient::table::{Repeat, Table};
+use crate::traits::batch::Hashes;
+use crate::traits::pipeline::{self, Column, Stages};
+
+/// Calls `change` with each key's hash, shard and fingerprint. A table that grows keeps the last two.
+struct Changing<'a, F> {
+    shards: &'a mut Shards,
+    change: F,
+    outcomes: Option<&'a mut [bool]>,
+}
+
+impl<F: FnMut(&mut Shards, u64, (usize, u64)) -> bool> Stages for Changing<'_, F> {
+    type Work = (Column<(usize, u64)>, Column<bool>);
+
+    #[inline(always)]
+    fn locate(&self, hashes: &mut [u64], (destinations, _): &mut Self::Work) {
+        for (destination, &hash) in destinations.iter_mut().zip(&*hashes) {
+            *destination = self.shards.route(hash);
+        }
+    }
+
+    #[inline(always)]
+    fn fetch(&self, (destinations, _): &Self::Work, key: usize) {
+        self.shards.prefetch_block(destinations[key]);
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, hash: u64, (destinations, outcomes): &mut Self::Work, key: usize) {
+        outcomes[key] = (self.change)(self.shards, hash, destinations[key]);
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, first: usize, hashes: &[u64], (_, outcomes): &mut Self::Work) {
+        if let Some(all) = &mut self.outcomes {
+            outcomes.copy_to(&mut all[first..][..hashes.len()]);
+        }
+    }
+}
+
+impl Shards {
+    #[inline(always)]
+    fn change_each(
+        &mut self,
+        hashes: Hashes<'_>,
+        outcomes: Option<&mut [bool]>,
+        change: impl FnMut(&mut Self, u64, (usize, u64)) -> bool,
+    ) {
+        // A small filter may outgrow the cache during a long batch.
+        let far = self.is_far() || hashes.count() > 1 << 16;
+        let shards = self;
+        pipeline::run(
+            &mut Changing {
+                shards,
+                change,
+                outcomes,
+            },
+            hashes,
+            far,
+        );
+    }
+
+    /// Inserts the hashes up to the first that fails, whose index the error has.
+    pub(crate) fn insert_each(
+        &mut self,
+        level: Level,
+        hashes: Hashes<'_>,
+        repeat: Repeat,
+        is_new: Option<&mut [bool]>,
+        growth: &mut Growth,
+    ) -> Result<()> {
+        dispatch!(level, |kernel| {
+            let (mut outcome, mut index) = (Ok(()), 0);
+            self.change_each(
+                hashes,
+                is_new,
+                #[inline(always)]
+                |shards, hash, destination| {
+                    index += 1;
+                    outcome.is_ok()
+                        && shards
+                            .try_insert(kernel, destination, repeat)
+                            .unwrap_or_else(|| {
+                                let inserted = shards.insert_growing(level, hash, repeat, growth);
+                                inserted.map_err(|error| outcome = Err(error.at_key(index - 1)))
+                                    == Ok(true)
+                            })
+                },
+            );
+            outcome
+        })
+    }
+
+    /// Inserts all the hashes or none. The tables have no labels.
+    pub(crate) fn insert_batch(
+        &mut self,
+        level: Level,
+        hashes: Hashes<'_>,
+        repeat: Repeat,
+        is_new: Option<&mut [bool]>,
+    ) -> Result<()> {
+        // Only the flags tell which keys to take out again, if repeats add nothing.
+        let mut own_flags;
+        let mut is_new = match (is_new, repeat) {
+            (None, Repeat::Renew) => {
+                own_flags = try_with_capacity(hashes.count())?;
+                own_flags.resize(hashes.count(), false);
+                Some(&mut own_flags[..])
+            }
+            (is_new, _) => is_new,
+        };
+        let mut growth = Growth::new();
+        let outcome = self.insert_each(level, hashes, repeat, is_new.as_deref_mut(), &mut growth);
+        outcome.inspect_err(|error| {
+            let added = is_new.filter(|_| repeat == Repeat::Renew);
+            let was_added = |index| {
+                Some(index) < error.key_index() && added.as_ref().is_none_or(|added| added[index])
+            };
+            self.undo(level, hashes, was_added, &growth);
+        })
+    }
+
+    #[cold]
+    fn undo(
+        &mut self,
+        level: Level,
+        hashes: Hashes<'_>,
+        was_added: impl Fn(usize) -> bool,
+        growth: &Growth,
+    ) {
+        let mut shapes = Vec::from_iter(self.tables.iter().map(Table::shape));
+        for &(shard, shape) in growth.iter().rev() {
+            shapes[shard] = shape;
+        }
+        pipeline::for_each(hashes, false, drop, |index, hash| {
+            if was_added(index) {
+                self.remove(level, hash);
+            }
+        });
+        for (table, shape) in self.tables.iter_mut().zip(shapes) {
+            if table.shape() != shape {
+                table.try_reshaping(level, shape);
+            }
+        }
+    }
+
+    pub(crate) fn remove_batch(
+        &mut self,
+        level: Level,
+        hashes: Hashes<'_>,
+        was_there: Option<&mut [bool]>,
+    ) {
+        dispatch!(level, |kernel| self.change_each(
+            hashes,
+            was_there,
+            #[inline(always)]
+            |shards, _, destination| shards.remove_with(kernel, level, destination)
+        ));
+    }
+}

@@ -1,0 +1,223 @@
+//! One shard: a sorted multiset of fingerprints in a rank-and-select quotient table.
+//!
+//! A block has 63 quotients and 63 slots. The entries of a quotient are its *run*. Runs follow one
+//! another in order from the block's first free slot, with no gaps, and spill into the next block
+//! if they must. Within a run entries ascend, so the entries and the shape fix every byte,
+//! whatever inserts and removals led to them.
+
+mod edit;
+mod head;
+mod rebuild;
+mod search;
+mod shape;
+mod stream;
+
+use edit::BlocksMut;
+pub(super) use head::Head;
+use search::Blocks;
+pub(super) use search::glance;
+pub(super) use shape::{HEAD_BITS, Shape};
+
+use super::kernel::Kernel;
+use crate::base::cpu::{Level, prefetch};
+use crate::base::error::{Error, Result, error};
+use crate::base::storage::{Buffer, LINE_BYTES};
+
+/// The most copies of a fingerprint. They take up to half of an offset, and leave its neighbours the rest.
+const MAX_COPIES: u32 = 128;
+
+#[derive(Clone)]
+pub(super) struct Table {
+    storage: Buffer,
+    shape: Shape,
+    blocks: usize,
+    count: u64,
+    /// It doubles rather than pass `most` entries, and shrinks below `least`.
+    most: u64,
+    least: u64,
+    /// Only then need an insert look ahead, to see whether it can be finished.
+    has_offset_at_limit: bool,
+    /// What entries are labelled with when they come, or come again.
+    pub(super) label: u64,
+}
+
+/// What an insert does when the table has the fingerprint already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Repeat {
+    /// It adds a copy, which may belong to another key and be removed for it.
+    Add,
+    /// It only gives the entry the table's label.
+    Renew,
+}
+
+/// Why a table, as it is, cannot take an entry.
+#[derive(Clone, Copy)]
+pub(super) enum Obstacle {
+    Full,
+    Crowded,
+    Copies,
+}
+
+impl Obstacle {
+    #[cold]
+    fn error(self) -> Error {
+        match self {
+            Self::Copies => error!(
+                Overfull,
+                "a quotient filter holds at most {MAX_COPIES} copies of a key, and each insert adds one"
+            ),
+            Self::Full | Self::Crowded => error!(
+                Overfull,
+                "too many keys crowd into one part of the filter: they were inserted many times over, or their hashes are far from random"
+            ),
+        }
+    }
+}
+
+impl Table {
+    /// `storage` has the length that `shape` gives. `None` if it cannot hold `count` entries.
+    pub(super) fn new(shape: Shape, count: u64, storage: Buffer) -> Option<Self> {
+        (count <= shape.slots()).then(|| Self {
+            storage,
+            shape,
+            blocks: shape.blocks() as usize,
+            count,
+            most: shape.most_entries(),
+            least: match shape.homes() {
+                1 => 0,
+                _ => shape.most_entries() / 4,
+            },
+            has_offset_at_limit: false,
+            label: 0,
+        })
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        self.count
+    }
+
+    #[inline(always)]
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.storage.as_slice()
+    }
+
+    #[inline(always)]
+    fn blocks(&self) -> Blocks<'_> {
+        let (heads, tails) = self.bytes().as_chunks().0.split_at(8 * self.blocks);
+        Blocks {
+            heads: heads.as_chunks().0,
+            tails,
+            shape: self.shape,
+        }
+    }
+
+    /// The arguments of [`glance`].
+    #[inline(always)]
+    pub(super) fn locate(&self, fingerprint: u64) -> (&Head, u32, u32) {
+        let place = self.shape.place(fingerprint);
+        let heads = self.bytes().as_chunks().0.as_chunks().0;
+        (&heads[place.block], place.quotient, place.high)
+    }
+
+    /// Asks for the block of `fingerprint`, and for the next if `with_next`.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, fingerprint: u64, with_next: bool) {
+        let (block, start) = (self.shape.place(fingerprint).block, self.bytes().as_ptr());
+        let tail_bytes = 8 * self.shape.tail_words();
+        let tail = start.wrapping_add(self.blocks * LINE_BYTES + block * tail_bytes);
+        let length = tail_bytes << u32::from(with_next);
+        prefetch(start.wrapping_add(block * LINE_BYTES));
+        prefetch(start.wrapping_add((block + usize::from(with_next)) * LINE_BYTES));
+        prefetch(tail);
+        let mut end = length;
+        while end > 0 {
+            prefetch(tail.wrapping_add(end - 1));
+            end = end.saturating_sub(LINE_BYTES);
+        }
+    }
+
+    /// Whether an insert or a removal often changes the block after its own.
+    #[inline(always)]
+    pub(super) fn often_spills(&self) -> bool {
+        self.count > self.most - self.most / 8
+    }
+
+    #[inline(always)]
+    pub(super) fn contains(&self, kernel: impl Kernel, fingerprint: u64) -> bool {
+        self.blocks()
+            .contains(kernel, self.shape.place(fingerprint))
+    }
+
+    pub(super) fn empty(shape: Shape) -> Result<Self> {
+        Ok(Self::new(shape, 0, Buffer::zeroed(shape.bytes())?).expect("any shape holds nothing"))
+    }
+
+    #[inline(always)]
+    fn blocks_mut(&mut self) -> BlocksMut<'_> {
+        // A table is taken over before it is changed.
+        let bytes = self.storage.owned_mut();
+        let (heads, tails) = bytes.as_chunks_mut().0.split_at_mut(8 * self.blocks);
+        BlocksMut {
+            heads: heads.as_chunks_mut().0,
+            tails,
+            shape: self.shape,
+        }
+    }
+
+    /// Tells whether the fingerprint was new. An obstacle changes nothing.
+    #[inline(always)]
+    pub(super) fn insert(
+        &mut self,
+        kernel: impl Kernel,
+        fingerprint: u64,
+        repeat: Repeat,
+    ) -> core::result::Result<bool, Obstacle> {
+        let (place, label) = (self.shape.place(fingerprint), self.label);
+        let (is_full, must_look_ahead) = (self.count >= self.most, self.has_offset_at_limit);
+        let mut blocks = self.blocks_mut();
+        if is_full && !blocks.reading().contains(kernel, place) {
+            return Err(Obstacle::Full);
+        }
+        let spot = blocks.reading().seek(kernel, place);
+        if repeat == Repeat::Renew && spot.copies > 0 {
+            blocks.relabel(kernel, &spot, label);
+            return Ok(false);
+        }
+        if spot.copies >= MAX_COPIES {
+            return Err(Obstacle::Copies);
+        }
+        if is_full {
+            return Err(Obstacle::Full);
+        }
+        if must_look_ahead && !blocks.can_shift(kernel, place.block, &spot) {
+            return Err(Obstacle::Crowded);
+        }
+        self.has_offset_at_limit = blocks.insert(kernel, place, &spot, label) | must_look_ahead;
+        self.count += 1;
+        Ok(spot.copies == 0)
+    }
+
+    /// Takes out one copy of the fingerprint, and tells whether there was one.
+    #[inline(always)]
+    pub(super) fn remove(&mut self, kernel: impl Kernel, level: Level, fingerprint: u64) -> bool {
+        let place = self.shape.place(fingerprint);
+        let mut blocks = self.blocks_mut();
+        if !head::rank(&blocks.heads[place.block], place.quotient).0 {
+            return false;
+        }
+        let spot = blocks.reading().seek(kernel, place);
+        if spot.copies == 0 {
+            return false;
+        }
+        blocks.remove(kernel, place, &spot);
+        self.count -= 1;
+        if self.count < self.least {
+            self.shrink(level);
+        }
+        true
+    }
+}

@@ -1,0 +1,159 @@
+//! Finding a fingerprint. Nothing here trusts the bytes.
+
+use super::head::{self, Head, RUN_ENDS};
+use super::shape::{Place, REACH, Shape};
+use crate::filters::quotient::kernel::{ALL_SLOTS, Kernel, SLOTS, Word};
+
+/// A table's bytes, for reading.
+#[derive(Clone, Copy)]
+pub(super) struct Blocks<'a> {
+    pub(super) heads: &'a [Head],
+    pub(super) tails: &'a [Word],
+    pub(super) shape: Shape,
+}
+
+/// Where a fingerprint stands, or would stand, in its run.
+pub(super) struct Spot {
+    pub(super) block: usize,
+    pub(super) slot: u32,
+    /// How many entries of the run come before it.
+    pub(super) earlier: u32,
+    /// How many entries have the fingerprint. They follow one another.
+    pub(super) copies: u32,
+    pub(super) run_length: u32,
+}
+
+/// What a block's head says of a fingerprint of its own.
+pub(in crate::filters::quotient) struct Glance {
+    /// In a full table this holds for 4% of absent fingerprints.
+    pub(in crate::filters::quotient) may_hold: bool,
+    /// The run ends in a later block, if there is a run.
+    pub(in crate::filters::quotient) goes_on: bool,
+}
+
+/// It has no branch, so that a batch never waits for what it finds.
+#[inline(always)]
+pub(in crate::filters::quotient) fn glance(
+    kernel: impl Kernel,
+    head: &Head,
+    quotient: u32,
+    high: u32,
+) -> Glance {
+    let (has_run, rank) = head::rank(head, quotient);
+    let starts = head::run_starts(head, head::offset(kernel, head).min(SLOTS));
+    let from_start = kernel.without_lowest(starts, rank);
+    let from_next = from_start & from_start.wrapping_sub(1);
+    // From the lowest bit to just below the second.
+    let run = (from_start ^ from_start.wrapping_sub(1)) ^ (from_next ^ from_next.wrapping_sub(1));
+    let (goes_on, is_alike) = (
+        from_next == 0,
+        run >> 1 & head::matching(kernel, head, high) != 0,
+    );
+    Glance {
+        may_hold: has_run & (goes_on | is_alike),
+        goes_on,
+    }
+}
+
+impl<'a> Blocks<'a> {
+    #[inline(always)]
+    pub(super) fn tail(self, block: usize) -> &'a [Word] {
+        &self.tails[block * self.shape.tail_words()..][..self.shape.tail_words()]
+    }
+
+    /// The planes of a tail that hold no label.
+    #[inline(always)]
+    fn low_planes(self, block: usize) -> &'a [Word] {
+        &self.tail(block)[self.shape.label_bits as usize..]
+    }
+
+    /// The block and the slot at which the run after the first `rank` of `home` starts, or would.
+    #[inline(always)]
+    fn run_start(self, kernel: impl Kernel, home: usize, mut rank: u32) -> Option<(usize, u32)> {
+        let (mut block, mut slot) = (home, head::offset(kernel, &self.heads[home]));
+        loop {
+            if slot < SLOTS {
+                let starts = head::run_starts(self.heads.get(block)?, slot);
+                let start = kernel.without_lowest(starts, rank).trailing_zeros();
+                if start < SLOTS {
+                    return Some((block, start));
+                }
+                (rank, slot) = (rank + 1 - starts.count_ones(), SLOTS);
+            }
+            (block, slot) = (block + 1, slot - SLOTS);
+            if block > home + REACH {
+                return None;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn contains(self, kernel: impl Kernel, place: Place) -> bool {
+        let (has_run, rank) = head::rank(&self.heads[place.block], place.quotient);
+        if !has_run {
+            return false;
+        }
+        let Some((first, mut slot)) = self.run_start(kernel, place.block, rank) else {
+            return false;
+        };
+        for block in first..self.heads.len().min(place.block + REACH + 1) {
+            let (run, goes_on) = run_from(&self.heads[block], slot);
+            let alike = run & head::matching(kernel, &self.heads[block], place.high);
+            if alike != 0 && alike & !kernel.differing(self.low_planes(block), place.low) != 0 {
+                return true;
+            }
+            if !goes_on {
+                break;
+            }
+            slot = 0;
+        }
+        false
+    }
+
+    /// For a table that is well formed and has a free slot.
+    #[inline(always)]
+    pub(super) fn seek(self, kernel: impl Kernel, place: Place) -> Spot {
+        let (has_run, rank) = head::rank(&self.heads[place.block], place.quotient);
+        let (first, start) = (self.run_start(kernel, place.block, rank))
+            .expect("a checked table has its runs within reach");
+        let (mut earlier, mut copies, mut run_length) = (0, 0, 0);
+        let (mut block, mut slot) = (first, start);
+        loop {
+            let head = &self.heads[block];
+            let (run, goes_on) = run_from(head, slot);
+            // Whether a quotient has a run is a coin's toss, so it gets no branch.
+            let run = run & u64::from(has_run).wrapping_neg();
+            run_length += run.count_ones();
+            earlier += (run & head::below(head, place.high)).count_ones();
+            let mut alike = run & head::matching(kernel, head, place.high);
+            while alike != 0 {
+                let low = kernel.column(self.low_planes(block), alike.trailing_zeros());
+                earlier += u32::from(low < place.low);
+                copies += u32::from(low == place.low);
+                alike &= alike - 1;
+            }
+            if !(goes_on & has_run) {
+                break;
+            }
+            (block, slot) = (block + 1, 0);
+        }
+        (block, slot) = (first, start + earlier);
+        while slot >= SLOTS {
+            (block, slot) = (block + 1, slot - SLOTS);
+        }
+        Spot {
+            block,
+            slot,
+            earlier,
+            copies,
+            run_length,
+        }
+    }
+}
+
+/// The slots from `slot` to the first run end, and whether the block ended first.
+#[inline(always)]
+fn run_from(head: &Head, slot: u32) -> (u64, bool) {
+    let ends = head::bits(head, RUN_ENDS) >> slot;
+    ((ends ^ ends.wrapping_sub(1)) << slot & ALL_SLOTS, ends == 0)
+}

@@ -1,0 +1,77 @@
+//! Window filters, whose files are in `files/windows` because `AnyFilter` does not open them.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tamis::{Builder, Filter, Insert, KeyType, Window, WindowFilter};
+
+use crate::record::{passing, record, spell};
+
+const HOUR: Duration = Duration::from_secs(3600);
+const WINDOWS: [(&str, Window); 2] = [("keys", Window::Keys(1200)), ("time", Window::Time(HOUR))];
+/// The numbers of the keys that came before a file was saved, and of those that it must remember.
+const SAVED_AT: u64 = 3000;
+const MEMBERS: std::ops::Range<u64> = 1800..SAVED_AT;
+
+/// Key `n` comes `3 n` seconds after 1,800,000,000.
+fn feed(filter: &mut WindowFilter, numbers: std::ops::Range<u64>) {
+    for number in numbers {
+        filter
+            .advance_to(Duration::from_secs(1_800_000_000 + 3 * number))
+            .unwrap();
+        filter
+            .insert_text(spell(Some(KeyType::Int), number))
+            .unwrap();
+    }
+}
+
+/// With the keys that are left half a window later, which the labels decide.
+fn record_of(filter: &WindowFilter) -> Value {
+    let (mut record, mut later) = (record(filter, &Vec::from_iter(MEMBERS)), filter.clone());
+    feed(&mut later, SAVED_AT..SAVED_AT + 600);
+    record["left_later"] = json!(passing(&later, &Vec::from_iter(MEMBERS)));
+    record
+}
+
+fn path(folder: PathBuf, name: &str, extension: &str) -> PathBuf {
+    folder.join("windows").join(name).with_extension(extension)
+}
+
+#[test]
+fn every_window_remembers_and_goes_on_forgetting_as_recorded() {
+    for (name, window) in WINDOWS {
+        let [bytes, json] =
+            ["tamis", "json"].map(|end| fs::read(path(crate::folder(), name, end)).unwrap());
+        let filter = WindowFilter::from_bytes(&bytes).unwrap();
+        assert!(
+            filter.window() == window && filter.to_bytes() == bytes,
+            "{name}"
+        );
+        assert_eq!(
+            passing(&filter, &Vec::from_iter(MEMBERS)),
+            Vec::from_iter(MEMBERS)
+        );
+        assert_eq!(
+            record_of(&filter),
+            serde_json::from_slice::<Value>(&json).unwrap()
+        );
+    }
+}
+
+pub fn add_missing_files(folder: PathBuf) {
+    fs::create_dir_all(folder.join("windows")).unwrap();
+    for (name, window) in WINDOWS {
+        let path = |extension| path(folder.clone(), name, extension);
+        if !path("tamis").exists() {
+            let mut filter = Builder::new()
+                .key_type(KeyType::Int)
+                .window(window)
+                .unwrap();
+            feed(&mut filter, 0..SAVED_AT);
+            fs::write(path("json"), format!("{}\n", record_of(&filter))).unwrap();
+            fs::write(path("tamis"), filter.to_bytes()).unwrap();
+        }
+    }
+}
