@@ -97,7 +97,7 @@ def test_transcripts(page, shell):
         assert shell("".join(commands)) == "".join(printed)
 
 
-# For each command of the manual: what makes the files it reads, what to ask after it, and all output.
+# For each command of the manual: what makes its input, what to ask after it, and all the output.
 SCENES = {
     "--column email": (
         r"printf 'id,email\n1,Ann@example.org\n' > users.csv; echo c0ffee:7 > hashes.txt",

@@ -8,7 +8,7 @@ use crate::support::*;
 fn bitmaps_indices_and_threads_give_the_plain_answers() {
     let (members, asked) = (
         keys(1, 100_000),
-        Vec::from_iter((0..300_000).map(|n| 1 << 32 | (n * 7 % 250_000))),
+        Vec::from_iter((0..300_000_u64).map(|n| 1 << 32 | (n * 7 % 250_000))),
     );
     for &kind in Kind::ALL {
         let filter = Builder::new().kind(kind).build(&members).unwrap();
