@@ -225,7 +225,13 @@ fn one_key_many_times_raises_no_alarm() {
 #[test]
 fn threads_that_share_the_atomic_filter_set_the_bits_of_one_thread() {
     let all = keys(1, 400_000);
-    for (capacity, fpr) in [(400_000, 0.004), (400_000, 1e-7), (40_000, 0.01)] {
+    // For the last two, a batch is large enough to go through a private filter.
+    for (capacity, fpr) in [
+        (400_000, 0.004),
+        (400_000, 1e-7),
+        (200_000, 0.01),
+        (40_000, 0.01),
+    ] {
         let shared = &AtomicBlockedBloomFilter::new(capacity, fpr).unwrap();
         std::thread::scope(|scope| {
             for part in all.chunks(100_000) {

@@ -1,6 +1,8 @@
 //! Where a filter's bytes live.
 
 mod aligned;
+#[cfg(target_has_atomic = "64")]
+mod atomic;
 mod buffer;
 mod rows;
 
@@ -8,6 +10,8 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 pub(crate) use aligned::Aligned;
+#[cfg(target_has_atomic = "64")]
+pub(crate) use atomic::AtomicWords;
 pub use buffer::Buffer;
 pub(crate) use rows::{At, Grid, Row, Rows, pick_places};
 

@@ -1,6 +1,5 @@
 //! The blocked Bloom filter that threads share.
 
-use alloc::vec::Vec;
 use core::fmt;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU8, AtomicU64};
@@ -9,15 +8,23 @@ use super::kernel::{BLOCK_BYTES, pattern};
 use super::{BlockedBloomFilter, Sizing};
 use crate::base::cpu::prefetch;
 use crate::base::error::Error;
-use crate::base::storage::{Storage, try_with_capacity};
+use crate::base::storage::{AtomicWords, Storage};
 use crate::key::{Key, KeyHasher, KeyType};
-use crate::traits::batch::{Hashes, is_far, look_ahead};
+use crate::traits::batch::{Hashes, is_far};
 use crate::traits::filter::Common;
+use crate::traits::insert::InsertCore;
+use crate::traits::pipeline;
+use crate::traits::rate::Target;
 
 /// A [`BlockedBloomFilter`] that many threads insert into and query at once, without locks.
 ///
 /// A key is found by every query that happens after its insert, in the sense of
 /// the memory model: on the same thread, or after a join, a channel or a lock.
+///
+/// Atomic writes make an insert several times slower than a plain one. A batch of
+/// at least four keys for each block of 32 bytes avoids most of them: it fills a
+/// private filter, which takes no more memory than its hashes would, and adds that.
+///
 /// To save, unite or measure the filter, convert it to the plain one.
 ///
 /// ```
@@ -38,14 +45,14 @@ pub struct AtomicBlockedBloomFilter {
     /// A [`KeyType`]'s discriminant, or 0 until the first key.
     key_type: AtomicU8,
     sizing: Sizing,
-    blocks: Vec<AtomicBlock>,
+    words: AtomicWords,
 }
 
 /// A block as four little-endian words, which halves the locked operations that lanes would take.
-#[repr(align(32))]
-struct AtomicBlock([AtomicU64; 4]);
+#[derive(Clone, Copy)]
+struct AtomicBlock<'a>(&'a [AtomicU64; 4]);
 
-impl AtomicBlock {
+impl AtomicBlock<'_> {
     /// Each word with the key's bits in it.
     #[inline]
     fn masks(&self, key: u32) -> impl Iterator<Item = (&AtomicU64, u64)> {
@@ -77,7 +84,19 @@ impl AtomicBlock {
 impl AtomicBlockedBloomFilter {
     /// As [`BlockedBloomFilter::new`].
     pub fn new(capacity: u64, fpr: f64) -> Result<Self, Error> {
-        Self::try_from(&BlockedBloomFilter::new(capacity, fpr)?)
+        let sizing = Sizing::new(capacity, Target::Fpr(fpr))?;
+        Self::empty(Common::new(KeyHasher::default()), sizing)
+    }
+
+    fn empty(mut common: Common, sizing: Sizing) -> Result<Self, Error> {
+        // Threads that insert at once keep no record of the lengths of hex keys.
+        common.hasher = common.hasher.with_unknown_lengths();
+        Ok(Self {
+            key_type: KeyType::code(common.hasher.key_type()).into(),
+            common,
+            sizing,
+            words: AtomicWords::zeroed(sizing.shape.bytes() / 8)?,
+        })
     }
 
     /// The seed and the key rules.
@@ -99,9 +118,9 @@ impl AtomicBlockedBloomFilter {
     /// As [`Insert::insert_many`](crate::Insert::insert_many).
     pub fn insert_many<K: Key>(&self, keys: &[K]) -> Result<(), Error> {
         self.settle_key_type(|hasher| hasher.admitting_all(keys))?;
-        self.common.hashing().with_hashes(keys, |hashes| {
-            self.for_each(hashes, |_, hash| _ = self.set(hash))
-        });
+        self.common
+            .hashing()
+            .with_hashes(keys, |hashes| self.set_all(hashes));
         Ok(())
     }
 
@@ -117,7 +136,7 @@ impl AtomicBlockedBloomFilter {
         if !hashes.is_empty() {
             self.settle_key_type(|hasher| Ok(hasher.admitting_hashes()))?;
         }
-        self.for_each(Hashes::Given(hashes), |_, hash| _ = self.set(hash));
+        self.set_all(Hashes::Given(hashes));
         Ok(())
     }
 
@@ -153,10 +172,10 @@ impl AtomicBlockedBloomFilter {
     }
 
     #[inline]
-    fn places(&self, hash: u64) -> impl Iterator<Item = (&AtomicBlock, u32)> {
+    fn places(&self, hash: u64) -> impl Iterator<Item = (AtomicBlock<'_>, u32)> {
         let shape = self.sizing.shape;
         let places = (0..shape.regions).map(move |region| shape.locate(region, hash));
-        places.map(|(block, key)| (&self.blocks[block], key))
+        places.map(|(block, key)| (AtomicBlock(&self.words.as_chunks().0[block]), key))
     }
 
     #[inline]
@@ -165,12 +184,26 @@ impl AtomicBlockedBloomFilter {
             .fold(false, |is_new, (block, key)| block.set(key) | is_new)
     }
 
-    fn for_each(&self, hashes: Hashes<'_>, mut visit: impl FnMut(usize, u64)) {
-        let far = is_far(self.blocks.len() * BLOCK_BYTES);
-        hashes.for_each_chunk(|first, chunk| {
-            let fetch = |i: usize| self.places(chunk[i]).for_each(|(block, _)| prefetch(block));
-            look_ahead(chunk.len(), far, fetch, |i| visit(first + i, chunk[i]));
-        });
+    fn set_all(&self, hashes: Hashes<'_>) {
+        // Without the memory for a private filter, the slow way still works.
+        if hashes.count() < self.words.len() || self.set_through_private_filter(hashes).is_err() {
+            self.for_each(hashes, |_, hash| _ = self.set(hash));
+        }
+    }
+
+    /// Takes an atomic write for each word, in place of four for each key.
+    fn set_through_private_filter(&self, hashes: Hashes<'_>) -> Result<(), Error> {
+        let mut private = BlockedBloomFilter::empty(self.common.clone(), self.sizing)?;
+        private.insert_batch(hashes, None)?;
+        for (word, &bytes) in self.words.iter().zip(private.bitset().as_chunks().0) {
+            word.fetch_or(u64::from_le_bytes(bytes), Relaxed);
+        }
+        Ok(())
+    }
+
+    fn for_each(&self, hashes: Hashes<'_>, visit: impl FnMut(usize, u64)) {
+        let fetch = |hash| self.places(hash).for_each(|(block, _)| prefetch(block.0));
+        pipeline::for_each(hashes, is_far(size_of_val(&*self.words)), fetch, visit);
     }
 
     /// Gives the filter the key type that `admit` finds, unless another thread gave it one first.
@@ -197,23 +230,11 @@ impl<S: Storage> TryFrom<&BlockedBloomFilter<S>> for AtomicBlockedBloomFilter {
     type Error = Error;
 
     fn try_from(plain: &BlockedBloomFilter<S>) -> Result<Self, Error> {
-        let words = plain.bitset().as_chunks().0.as_chunks().0;
-        let mut blocks = try_with_capacity(words.len())?;
-        blocks.extend(
-            words
-                .iter()
-                .map(|block| AtomicBlock(block.map(|word| u64::from_le_bytes(word).into()))),
-        );
-        let key_type = KeyType::code(plain.common.hasher.key_type()).into();
-        let mut common = plain.common.clone();
-        // Threads that insert at once keep no record of the lengths of hex keys.
-        common.hasher = common.hasher.with_unknown_lengths();
-        Ok(Self {
-            common,
-            key_type,
-            sizing: plain.sizing,
-            blocks,
-        })
+        let shared = Self::empty(plain.common.clone(), plain.sizing)?;
+        for (word, &bytes) in shared.words.iter().zip(plain.bitset().as_chunks().0) {
+            word.store(u64::from_le_bytes(bytes), Relaxed);
+        }
+        Ok(shared)
     }
 }
 
@@ -223,7 +244,7 @@ impl TryFrom<&AtomicBlockedBloomFilter> for BlockedBloomFilter {
 
     fn try_from(shared: &AtomicBlockedBloomFilter) -> Result<Self, Error> {
         let mut plain = Self::empty(shared.common.clone(), shared.sizing)?;
-        let words = shared.blocks.iter().flat_map(|block| &block.0);
+        let words = shared.words.iter();
         for (bytes, word) in plain
             .storage
             .make_mut()?
@@ -242,7 +263,7 @@ impl TryFrom<&AtomicBlockedBloomFilter> for BlockedBloomFilter {
 impl fmt::Debug for AtomicBlockedBloomFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("AtomicBlockedBloomFilter")
-            .field("block_count", &self.blocks.len())
+            .field("block_count", &(size_of_val(&*self.words) / BLOCK_BYTES))
             .field("hasher", &self.hasher())
             .finish_non_exhaustive()
     }
