@@ -61,6 +61,16 @@ fn one_key_many_times_builds_under_the_cap() {
 }
 
 #[test]
+fn without_a_cap_memory_follows_the_distinct_keys() {
+    let dir = Scratch::new();
+    let three_keys = "yes \"$(seq 3)\" | head -n 20000000";
+    let peak = peak_bytes(&dir, three_keys, "build -o f").unwrap();
+    // The hashes of all the lines would take 160 MB.
+    assert!(peak < CAP_BYTES, "{peak} bytes");
+    assert_eq!(dir.info("f")["keys"], 3);
+}
+
+#[test]
 fn another_kind_fails_and_names_the_line_filter() {
     let dir = Scratch::new();
     for options in [

@@ -22,10 +22,8 @@ impl HashList {
     pub(crate) fn extend(&mut self, count: usize, most_room: usize) -> Result<&mut [u64]> {
         let (start, end) = (self.length, self.length + count);
         if end > self.memory.len() {
-            let mut larger =
-                Aligned::zeroed((2 * self.memory.len()).min(most_room).max(end) as u64)?;
-            larger[..start].copy_from_slice(self);
-            self.memory = larger;
+            let room = (2 * self.memory.len()).min(most_room).max(end);
+            self.memory.grow(room, start)?;
         }
         self.length = end;
         Ok(&mut self.memory[start..end])

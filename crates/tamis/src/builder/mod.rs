@@ -1,6 +1,7 @@
 //! The front door: options in, any kind of filter out.
 
 mod collector;
+mod distinct;
 mod excluded;
 mod filling;
 mod options;

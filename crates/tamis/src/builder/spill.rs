@@ -4,8 +4,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use crate::base::cpu::Level;
 use crate::base::error::Result;
-use crate::base::sort::sort_with;
+use crate::base::sort::sort_distinct;
 use crate::base::storage::Aligned;
 use crate::base::temp_file::TempFile;
 use crate::base::workers::Workers;
@@ -17,7 +18,7 @@ pub(super) struct Spill {
 }
 
 impl Spill {
-    /// The memory that [`Self::merge`] takes for each hash of its window.
+    /// The memory that [`Self::merge`] takes for each hash of its window, at most.
     pub(super) const BYTES_A_HASH: u64 = 24;
 
     pub(super) fn new() -> Result<Self> {
@@ -42,13 +43,14 @@ impl Spill {
     /// would take a mispredicted branch or two for each hash.
     pub(super) fn merge(
         &mut self,
+        level: Level,
         window: usize,
         workers: &Workers,
         mut visit: impl FnMut(&[u64]) -> Result<()>,
     ) -> Result<()> {
         let per_run = (window / self.runs.len()).max(1);
         let allocate = || Aligned::<u64>::zeroed((per_run * self.runs.len()) as u64);
-        let (mut buffers, mut round, mut scratch) = (allocate()?, allocate()?, allocate()?);
+        let (mut buffers, mut round) = (allocate()?, allocate()?);
         let (mut unread, mut buffered) = (self.runs.clone(), vec![0; self.runs.len()]);
         let mut least = 0;
         loop {
@@ -79,12 +81,7 @@ impl Spill {
                 buffer.copy_within(count..*buffered, 0);
                 (taken, *buffered) = (taken + count, *buffered - count);
             }
-            let distinct = sort_with(
-                &mut round[..taken],
-                &mut scratch[..taken],
-                least..=bound,
-                workers,
-            );
+            let distinct = sort_distinct(level, &mut round[..taken], least..=bound, workers)?;
             visit(&round[..distinct])?;
             if bound == u64::MAX {
                 return Ok(());
@@ -117,7 +114,9 @@ mod tests {
                 merged.extend_from_slice(hashes);
                 Ok(())
             };
-            spill.merge(window, &Workers::new(1), collect).unwrap();
+            spill
+                .merge(Level::detect(), window, &Workers::new(1), collect)
+                .unwrap();
             assert_eq!(merged, expected);
         }
     }

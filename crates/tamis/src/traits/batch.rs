@@ -1,6 +1,6 @@
 //! The hashes of a batch, and what loops over them share.
 
-use crate::base::cpu::{pack_flags, prefetch};
+use crate::base::cpu::prefetch;
 use crate::base::storage::LINE_BYTES;
 
 /// Keys a chunk. A filter's arrays for one chunk fit in the first-level cache.
@@ -151,32 +151,5 @@ impl<'a> Pending<'a> {
     #[inline(always)]
     pub(crate) fn finish(self) -> &'a [u16] {
         &self.indices[..self.count]
-    }
-
-    /// The indices at which `flags` is true.
-    ///
-    /// When they are few this beats [`Self::push_if`], whose store has an address
-    /// that is known late. Where speculative store bypass is off, as in many
-    /// virtual machines, every later load waits for it.
-    #[inline(always)]
-    pub(crate) fn all_where(indices: &'a mut PendingRoom, flags: &[bool]) -> &'a [u16] {
-        let mut pending = Self::new(indices);
-        let (groups, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<64>();
-        for (group_index, group) in groups.iter().enumerate() {
-            let bytes = group
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&eight| u64::from(pack_flags(eight)));
-            let mut bits = bytes.rev().fold(0, |bits, byte| bits << 8 | byte);
-            while bits != 0 {
-                pending.push_if(true, 64 * group_index + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
-            }
-        }
-        for (index, &flag) in (64 * groups.len()..).zip(rest) {
-            pending.push_if(flag != 0, index);
-        }
-        pending.finish()
     }
 }

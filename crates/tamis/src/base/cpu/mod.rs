@@ -13,9 +13,11 @@ mod neon;
 mod x86;
 
 #[cfg(kernels = "neon")]
-pub(crate) use neon::{Neon, prefetch};
+pub(crate) use neon::{Neon, prefetch, prefetch_near};
 #[cfg(kernels = "x86")]
-pub(crate) use x86::{Avx2, Avx512, Inlined, bits_of, has_fast_pdep, prefetch, with_ymm};
+pub(crate) use x86::{
+    Avx2, Avx512, Inlined, bits_of, has_fast_pdep, prefetch, prefetch_near, with_ymm,
+};
 
 /// The token of kernels that inline into any caller. Only x86-64 needs one of its own.
 #[cfg(kernels = "neon")]
@@ -27,6 +29,8 @@ pub(crate) type Inlined = Portable;
 #[cfg(not(any(kernels = "x86", kernels = "neon")))]
 #[inline(always)]
 pub(crate) fn prefetch<T>(_address: *const T) {}
+#[cfg(not(any(kernels = "x86", kernels = "neon")))]
+pub(crate) use prefetch as prefetch_near;
 
 /// A bit for each flag, the first lowest.
 #[cfg(not(kernels = "x86"))]

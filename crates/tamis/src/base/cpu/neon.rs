@@ -18,3 +18,16 @@ pub(crate) fn prefetch<T>(address: *const T) {
         );
     }
 }
+
+/// As [`prefetch`], into the first-level cache, for a line that is in the second.
+#[inline(always)]
+pub(crate) fn prefetch_near<T>(address: *const T) {
+    // SAFETY: `prfm` is a hint: it never faults and changes no register or memory.
+    unsafe {
+        core::arch::asm!(
+            "prfm pldl1keep, [{}]",
+            in(reg) address,
+            options(nostack, readonly, preserves_flags)
+        );
+    }
+}

@@ -167,3 +167,10 @@ pub(crate) fn prefetch<T>(address: *const T) {
     // SAFETY: SSE is enabled on this target, and a prefetch never faults.
     unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
 }
+
+/// As [`prefetch`], into the first-level cache, for a line that is in the second.
+#[inline(always)]
+pub(crate) fn prefetch_near<T>(address: *const T) {
+    // SAFETY: as in `prefetch`.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}

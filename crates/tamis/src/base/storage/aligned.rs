@@ -36,6 +36,22 @@ impl<T: Pod> Aligned<T> {
             item: PhantomData,
         })
     }
+
+    /// Makes room for `count` items, of which the first `kept` stay as they are.
+    pub(crate) fn grow(&mut self, count: usize, kept: usize) -> Result<()> {
+        #[cfg(all(feature = "std", target_os = "linux"))]
+        if let Backing::Pages(pages) = &mut self.backing
+            && let Some(length) = count.checked_mul(size_of::<T>())
+            && remap(pages, length).is_some()
+        {
+            self.bytes.end = self.bytes.start + length;
+            return Ok(());
+        }
+        let mut larger = Self::zeroed(count as u64)?;
+        larger[..kept].copy_from_slice(&self[..kept]);
+        *self = larger;
+        Ok(())
+    }
 }
 
 /// Memory for `length` bytes, and the offset at which they start.
@@ -54,6 +70,19 @@ fn allocate(length: usize) -> Option<(Backing, usize)> {
     let heap = bytemuck::try_zeroed_vec(length + LINE_BYTES).ok()?;
     let start = padding(&heap, LINE_BYTES);
     Some((Backing::Heap(heap), start))
+}
+
+/// Has the kernel move the pages into a mapping with room for `length` bytes, which copies none.
+#[cfg(all(feature = "std", target_os = "linux"))]
+#[allow(unsafe_code)]
+fn remap(pages: &mut memmap2::MmapMut, length: usize) -> Option<()> {
+    // Advice on a part had split the mapping, and only a whole one can be moved.
+    let _ = pages.advise(memmap2::Advice::HugePage);
+    // Linux puts a mapping of whole huge pages on their boundaries.
+    let huge_pages = length.div_ceil(super::HUGE_PAGE_BYTES) + 1;
+    let length = huge_pages.checked_mul(super::HUGE_PAGE_BYTES)?;
+    // SAFETY: the mapping is anonymous, so it has no file to outgrow, and `&mut` rules out borrows.
+    unsafe { pages.remap(length, memmap2::RemapOptions::new().may_move(true)) }.ok()
 }
 
 impl<T: Pod> Deref for Aligned<T> {

@@ -7,7 +7,7 @@ use super::band;
 use super::format::{Layer, next_hash, row_of};
 use super::sizing::{Budget, MAX_BAND_KEYS, MAX_LAYERS, planes_at_most};
 use crate::base::cpu::{Level, dispatch};
-use crate::base::sort::{ALL_HASHES, sort_leaf};
+use crate::base::sort::{ALL_HASHES, sort_through};
 use crate::filters::line::kernel::Lanes;
 use crate::filters::line::solve::{LINES, ROWS, Solver};
 
@@ -28,7 +28,7 @@ impl Workspace {
     pub(super) fn drop_repeats(&mut self) -> usize {
         if self.distinct != self.hashes.len() {
             self.make_room();
-            self.sort();
+            self.sort(Level::detect());
             self.distinct = self.hashes.len();
         }
         self.distinct
@@ -52,15 +52,10 @@ impl Workspace {
         }
     }
 
-    fn sort(&mut self) {
-        let count = self.hashes.len();
-        if u32::try_from(count).is_ok() {
-            let distinct = sort_leaf(&mut self.hashes, &mut self.scratch[..count], ALL_HASHES);
-            self.hashes.truncate(distinct);
-        } else {
-            self.hashes.sort_unstable();
-            self.hashes.dedup();
-        }
+    fn sort(&mut self, level: Level) {
+        let scratch = &mut self.scratch[..self.hashes.len()];
+        let distinct = sort_through(level, &mut self.hashes, scratch, ALL_HASHES);
+        self.hashes.truncate(distinct);
     }
 
     /// Fills `out` with the filter of the keys, and forgets them.
@@ -85,7 +80,7 @@ impl Workspace {
                 break;
             }
             if depth > 0 {
-                self.sort();
+                self.sort(level);
             }
             let (this, solver, lines) = (&mut *self, &mut *solver, *lines);
             dispatch!(level, |isa| this.solve_layer(isa, solver, lines, planes));

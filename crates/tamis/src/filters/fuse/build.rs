@@ -1,16 +1,15 @@
 //! Building a fuse filter: tries at peeling, then filling the slots.
 
-use core::hint::select_unpredictable;
-
-use super::peel::{GROUP, Order, locate, peel};
+use super::peel::{Order, others, peel};
 use super::shape::{Shape, fingerprint};
 use super::slot::{Width, with_width};
 use crate::base::cpu::{Level, dispatch};
 use crate::base::error::{Result, error};
-use crate::base::sort::{ALL_HASHES, sort_with};
+use crate::base::sort::{ALL_HASHES, sort_distinct};
 use crate::base::storage::{Aligned, Buffer};
 use crate::base::workers::Workers;
 use crate::traits::batch::prefetch_all;
+use crate::traits::pipeline::{Column, GROUP};
 
 /// No try fails more than about one time in five.
 const MAX_ATTEMPTS: u32 = 64;
@@ -22,7 +21,6 @@ pub(crate) const WORKING_BYTES_A_KEY: u64 = 24;
 pub(super) fn build(
     level: Level,
     hashes: &[u64],
-    scratch: &mut [u64],
     fingerprint_bits: u32,
     workers: &Workers,
 ) -> Result<(Shape, Buffer, u32)> {
@@ -36,10 +34,10 @@ pub(super) fn build(
                 .iter_mut()
                 .zip(hashes)
                 .for_each(|(to, hash)| *to = hash.wrapping_mul(shape.multiplier));
-            sort_with(&mut scrambled, scratch, ALL_HASHES, workers);
+            sort_distinct(level, &mut scrambled, ALL_HASHES, workers)?;
             sorted = &scrambled;
         }
-        if let Some(order) = &peel(level, shape, sorted, scratch)? {
+        if let Some(order) = &peel(level, shape, sorted)? {
             let mut storage = Buffer::zeroed(shape.bytes(fingerprint_bits))?;
             let bytes = storage.make_mut()?;
             dispatch!(level, |_isa| with_width!(fingerprint_bits, |width| assign(
@@ -55,44 +53,35 @@ pub(super) fn build(
 }
 
 #[inline(always)]
-fn assign<const BYTES: usize>(
-    width: Width<BYTES>,
-    shape: Shape,
-    order: &Order<'_>,
-    bytes: &mut [u8],
-) {
+fn assign<const BYTES: usize>(width: Width<BYTES>, shape: Shape, order: &Order, bytes: &mut [u8]) {
     let slots = width.slots_mut(bytes);
-    let (places, own_slots) = (&mut [[0; GROUP]; 3], &mut [0; GROUP]);
-    for (hashes, own) in order.hashes.rchunks(GROUP).zip(order.own.rchunks(GROUP)) {
+    let [mut own_slots, mut ones, mut twos, mut fingerprints] = [Column::<u32>::default(); 4];
+    let groups = order.hashes.as_chunks::<GROUP>().0.iter();
+    for (index, (hashes, own)) in groups
+        .zip(order.own.as_chunks::<GROUP>().0)
+        .enumerate()
+        .rev()
+    {
         // The hardware is slow to follow a stream that runs backwards in steps.
         prefetch_before(hashes);
         prefetch_before(own);
-        locate(shape, hashes, places);
-        for (i, (own_slot, &own)) in own_slots.iter_mut().zip(own).enumerate() {
-            let [first, second, third] = [0, 1, 2].map(|column| places[column][i]);
-            *own_slot = select_unpredictable(
-                own == 0,
-                first,
-                select_unpredictable(own == 1, second, third),
-            );
+        for i in 0..GROUP {
+            let places = shape.slots_in_lanes(hashes[i]);
+            [ones[i], twos[i]] = others(places, own[i].into());
+            own_slots[i] = places[0] ^ places[1] ^ places[2] ^ ones[i] ^ twos[i];
+            fingerprints[i] = fingerprint(hashes[i]);
         }
-        for (i, &hash) in hashes.iter().enumerate().rev() {
-            // The key's own slot is still zero, so it can join the XOR.
-            let own_slot = own_slots[i] as usize;
-            let residue = width.residue(
-                slots,
-                [0, 1, 2].map(|column| places[column][i]),
-                fingerprint(hash),
-            );
-            slots[own_slot].copy_from_slice(&residue.to_le_bytes()[..BYTES]);
+        for i in (0..order.count.saturating_sub(index * GROUP).min(GROUP)).rev() {
+            let value = fingerprints[i] ^ width.read(slots, ones[i]) ^ width.read(slots, twos[i]);
+            slots[own_slots[i] as usize].copy_from_slice(&value.to_le_bytes()[..BYTES]);
         }
     }
 }
 
-/// Prefetches the group that lies four before `group` in memory.
+/// Prefetches the group that lies eight before `group` in memory.
 #[inline(always)]
 fn prefetch_before<T>(group: &[T]) {
-    let earlier = group.as_ptr().wrapping_sub(4 * GROUP);
+    let earlier = group.as_ptr().wrapping_sub(8 * GROUP);
     prefetch_all(core::ptr::slice_from_raw_parts(earlier, GROUP));
 }
 
@@ -104,15 +93,9 @@ mod tests {
     fn tries(keys: usize, seed: u64) -> u32 {
         let mut hashes = random_hashes(seed, keys);
         hashes.sort_unstable();
-        build(
-            Level::detect(),
-            &hashes,
-            &mut alloc::vec![0; keys],
-            8,
-            &Workers::new(1),
-        )
-        .unwrap()
-        .2
+        build(Level::detect(), &hashes, 8, &Workers::new(1))
+            .unwrap()
+            .2
     }
 
     #[test]

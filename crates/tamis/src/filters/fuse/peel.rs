@@ -6,55 +6,58 @@
 //!
 //! Graf and Lemire keep a count and the XOR of the hashes for each slot. Here
 //! one 32-bit tally does for both, which halves the memory and the accesses.
+//!
+//! Keys go through each step a group at a time. One at a time, every load would
+//! wait for the stores of the key before, whose addresses are known late.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use super::shape::Shape;
 use crate::base::cpu::{Level, dispatch};
 use crate::base::error::Result;
 use crate::base::storage::Aligned;
-use crate::traits::batch::{CHUNK, Pending, PendingRoom};
-
-/// How many keys go through each step together.
-///
-/// One key at a time, every load waits for the stores of the key before, whose
-/// addresses are known late. In steps, that wait is shared by the group.
-pub(super) const GROUP: usize = 128;
-
-/// The three slots of each key of a group, an array for each.
-pub(super) type Places = [[u32; GROUP]; 3];
+use crate::traits::batch::prefetch_all;
+use crate::traits::pipeline::{Column, GROUP, keys_of};
 
 /// A tally is a sum over the keys that reach a slot: of 1 in its low byte, and
 /// of the key's index in the rest. Hashes are sorted, so the keys that can reach
 /// a slot are neighbours, and the low 24 bits of an index tell them apart.
 const INDEX_MASK: u32 = (1 << 24) - 1;
+/// Set in a tally's low byte once no further key can reach its slot. Counts stay below it.
+const CLOSED: u8 = 1 << 7;
+/// The low byte of a slot that can be given to its one key.
+const LONE: u8 = CLOSED | 1;
 
 #[inline(always)]
 fn tally_of(key: u32) -> u32 {
     key << 8 | 1
 }
 
-/// The keys in the order they came off.
-pub(super) struct Order<'a> {
+/// The keys in the order they came off. The arrays are padded to whole groups.
+pub(super) struct Order {
+    pub(super) count: usize,
     /// Indices would take less room, but reading the hashes through them misses the cache.
-    pub(super) hashes: &'a mut [u64],
+    pub(super) hashes: Aligned<u64>,
     /// Which of its three slots was the key's alone.
     pub(super) own: Aligned<u8>,
 }
 
-/// The order for `sorted` hashes, if all of them come off. `room` is as long as they are.
-pub(super) fn peel<'a>(
-    level: Level,
-    shape: Shape,
-    sorted: &[u64],
-    room: &'a mut [u64],
-) -> Result<Option<Order<'a>>> {
-    let (keys, slots) = (sorted.len() as u64, u64::from(shape.slot_count()));
-    let mut order = Order {
-        hashes: room,
-        own: Aligned::zeroed(keys)?,
-    };
+/// The two of a key's `places` that are not number `own`.
+#[inline(always)]
+pub(super) fn others([first, second, third]: [u32; 3], own: u32) -> [u32; 2] {
+    [
+        select_unpredictable(own == 0, second, first),
+        select_unpredictable(own == 2, second, third),
+    ]
+}
+
+/// The order for `sorted` hashes, if all of them come off.
+pub(super) fn peel(level: Level, shape: Shape, sorted: &[u64]) -> Result<Option<Order>> {
+    let room = (sorted.len() + GROUP).next_multiple_of(GROUP) as u64;
+    let slots = u64::from(shape.slot_count());
+    let (mut hashes, mut own) = (Aligned::zeroed(room)?, Aligned::zeroed(room)?);
     let (mut tallies, mut queue) = (Aligned::zeroed(slots)?, Aligned::zeroed(slots)?);
     let graph = Graph {
         shape,
@@ -63,12 +66,13 @@ pub(super) fn peel<'a>(
         tallies: &mut tallies,
         queue: &mut queue,
         queued: 0,
-        peeled_hashes: order.hashes,
-        peeled_own: &mut order.own,
+        peeled_hashes: &mut hashes,
+        peeled_own: &mut own,
         peeled: 0,
     };
     let peeled = dispatch!(level, |_isa| graph.sweep());
-    Ok((peeled == Some(sorted.len())).then_some(order))
+    let whole = peeled.filter(|&count| count == sorted.len());
+    Ok(whole.map(|count| Order { count, hashes, own }))
 }
 
 struct Graph<'a> {
@@ -77,7 +81,7 @@ struct Graph<'a> {
     /// For each segment, the first key that may reach it.
     first_keys: Vec<u32>,
     tallies: &'a mut [u32],
-    /// Slots that were seen with one key.
+    /// Slots that were seen to be lone. None comes twice.
     queue: &'a mut [u32],
     queued: usize,
     peeled_hashes: &'a mut [u64],
@@ -85,31 +89,17 @@ struct Graph<'a> {
     peeled: usize,
 }
 
-/// What the steps of peeling a group hand on to each other.
+/// What the steps on a group hand on to each other.
+#[derive(Default)]
 struct Steps {
-    slots: [u32; GROUP],
-    keys: [u32; GROUP],
-    hashes: [u64; GROUP],
-    places: Places,
-    /// How many keys each place has left.
-    left: [[u8; GROUP]; 3],
-    flags: [bool; CHUNK],
-    pending: PendingRoom,
-}
-
-/// The hashes of `keys`. In a loop of its own, many more cache misses overlap.
-#[inline(always)]
-fn gather(sorted: &[u64], keys: &[u32], hashes: &mut [u64]) {
-    for (hash, &key) in hashes.iter_mut().zip(keys) {
-        *hash = sorted[key as usize];
-    }
-}
-
-#[inline(always)]
-pub(super) fn locate(shape: Shape, hashes: &[u64], [first, second, third]: &mut Places) {
-    for (i, &hash) in hashes.iter().enumerate().take(GROUP) {
-        [first[i], second[i], third[i]] = shape.slots_in_lanes(hash);
-    }
+    slots: Column<u32>,
+    /// What each key added to its tallies.
+    tallies: Column<u32>,
+    hashes: Column<u64>,
+    own: Column<u32>,
+    /// All three of a key that is added, and the other two of one that is removed.
+    places: [Column<u32>; 3],
+    is_lone: [Column<bool>; 2],
 }
 
 impl Graph<'_> {
@@ -119,16 +109,7 @@ impl Graph<'_> {
     /// the work stays in a window that the cache holds.
     #[inline(always)]
     fn sweep(mut self) -> Option<usize> {
-        let (shape, mut added) = (self.shape, 0);
-        let steps = &mut Steps {
-            slots: [0; GROUP],
-            keys: [0; GROUP],
-            hashes: [0; GROUP],
-            places: [[0; GROUP]; 3],
-            flags: [false; CHUNK],
-            pending: [0; CHUNK],
-            left: [[0; GROUP]; 3],
-        };
+        let (shape, steps, mut added) = (self.shape, &mut Steps::default(), 0);
         for start in (0..shape.slot_count()).step_by(shape.segment_length as usize) {
             // Once these keys are in, no further key reaches a slot below `end`.
             let end = start + shape.segment_length;
@@ -138,136 +119,117 @@ impl Graph<'_> {
             }
             self.first_keys.push(added as u32);
             for hashes in self.sorted[added..][..arriving].chunks(GROUP) {
-                self.add(added as u32, hashes, &mut steps.places)?;
+                self.add(added as u32, hashes, steps)?;
                 added += hashes.len();
             }
+            self.close(start..end, steps);
 
-            self.queue_lone_slots(start..end, steps);
+            // Less than a group waits for the next segment, if there is one.
+            let least = if end == shape.slot_count() { 1 } else { GROUP };
             let mut next = 0;
-            while next < self.queued {
-                let group = next..self.queued.min(next + GROUP);
-                next = group.end;
-                let count = self.find_lone_keys(group, steps);
+            while self.queued - next >= least {
+                let count = GROUP.min(self.queued - next);
+                self.find_keys(next..next + count, steps);
                 self.remove(count, steps);
-                self.queue_freed_slots(end, steps);
+                next += count;
             }
+            self.queue.copy_within(next..self.queued, 0);
+            self.queued -= next;
         }
         Some(self.peeled)
     }
 
     #[inline(always)]
-    fn add(&mut self, first_key: u32, hashes: &[u64], places: &mut Places) -> Option<()> {
-        locate(self.shape, hashes, places);
-        let [first, second, third] = &*places;
-        for i in 0..hashes.len().min(GROUP) {
+    fn add(&mut self, first_key: u32, hashes: &[u64], steps: &mut Steps) -> Option<()> {
+        let [first, second, third] = &mut steps.places;
+        let count = hashes.len().min(GROUP);
+        for i in 0..count {
+            [first[i], second[i], third[i]] = self.shape.slots_in_lanes(hashes[i]);
+        }
+        // The tallies three segments on will be wanted in no order that the hardware could follow.
+        let ahead = first[0] as usize + 3 * self.shape.segment_length as usize;
+        let ahead = self.tallies.as_ptr().wrapping_add(ahead);
+        prefetch_all(core::ptr::slice_from_raw_parts(ahead, GROUP + GROUP / 4));
+
+        let mut all_bits = 0;
+        for i in 0..count {
             for place in [first[i], second[i], third[i]] {
                 let tally = &mut self.tallies[place as usize];
                 *tally = tally.wrapping_add(tally_of(first_key + i as u32));
-                if *tally as u8 == 0 {
-                    return None;
-                }
+                all_bits |= *tally;
             }
         }
-        Some(())
+        (all_bits as u8 & CLOSED == 0).then_some(())
     }
 
-    /// Starts the queue afresh with those of `slots` that have one key.
+    /// Marks `slots` as closed, and queues those that are lone.
     #[inline(always)]
-    fn queue_lone_slots(&mut self, slots: Range<u32>, steps: &mut Steps) {
-        self.queued = 0;
-        let tallies = &self.tallies[slots.start as usize..slots.end as usize];
-        for (first, tallies) in slots.step_by(CHUNK).zip(tallies.chunks(CHUNK)) {
-            let is_lone = &mut steps.flags[..tallies.len()];
-            is_lone
-                .iter_mut()
-                .zip(tallies)
-                .for_each(|(is_lone, &tally)| *is_lone = tally as u8 == 1);
-            let lone = Pending::all_where(&mut steps.pending, is_lone);
-            self.queue[self.queued..]
-                .iter_mut()
-                .zip(lone)
-                .for_each(|(queued, &i)| *queued = first + u32::from(i));
-            self.queued += lone.len();
+    fn close(&mut self, slots: Range<u32>, steps: &mut Steps) {
+        let tallies = &mut self.tallies[slots.start as usize..slots.end as usize];
+        let is_lone = &mut steps.is_lone[0];
+        for (first, tallies) in slots.step_by(GROUP).zip(tallies.chunks_mut(GROUP)) {
+            for (is_lone, tally) in is_lone.iter_mut().zip(&mut *tallies) {
+                *tally |= u32::from(CLOSED);
+                *is_lone = *tally as u8 == LONE;
+            }
+            for i in keys_of(is_lone.bits(tallies.len())) {
+                self.queue[self.queued] = first + i as u32;
+                self.queued += 1;
+            }
         }
     }
 
-    /// Notes those of the queued slots that still have their key, and tells how many they are.
+    /// Notes the key of each of these queued slots, and its places. A slot that has lost its key gets any.
     #[inline(always)]
-    fn find_lone_keys(&self, queued: Range<usize>, steps: &mut Steps) -> usize {
-        let Steps {
-            slots,
-            keys,
-            hashes,
-            places,
-            flags,
-            pending,
-            ..
-        } = steps;
-        let (queued, is_lone) = (&self.queue[queued], &mut flags[..GROUP]);
-        is_lone.fill(false);
-        for (is_lone, &slot) in is_lone.iter_mut().zip(queued) {
-            *is_lone = self.tallies[slot as usize] != 0;
-        }
-        let lone = Pending::all_where(pending, is_lone);
+    fn find_keys(&self, queued: Range<usize>, steps: &mut Steps) {
         let segment_bits = self.shape.segment_length.trailing_zeros();
-        for (i, &index) in lone.iter().enumerate().take(GROUP) {
-            let slot = queued[usize::from(index)];
-            let first_key = self.first_keys[(slot >> segment_bits) as usize];
-            let key = first_key
-                + ((self.tallies[slot as usize] >> 8).wrapping_sub(first_key) & INDEX_MASK);
-            (slots[i], keys[i]) = (slot, key);
+        let has_whole_indices = self.sorted.len() <= INDEX_MASK as usize;
+        let (count, queued) = (queued.len().min(GROUP), &self.queue[queued]);
+        for (i, &slot) in queued[..count].iter().enumerate() {
+            let tally = self.tallies[slot as usize];
+            let mut key = tally >> 8;
+            if !has_whole_indices {
+                let first_key = self.first_keys[(slot >> segment_bits) as usize];
+                key = first_key + (key.wrapping_sub(first_key) & INDEX_MASK);
+            }
+            (steps.slots[i], steps.tallies[i]) = (slot, tally ^ u32::from(CLOSED));
+            steps.hashes[i] = self.sorted.get(key as usize).map_or(0, |&hash| hash);
         }
-        gather(self.sorted, &keys[..lone.len()], hashes);
-        locate(self.shape, &hashes[..lone.len()], places);
-        lone.len()
+        let [ones, twos, _] = &mut steps.places;
+        for i in 0..GROUP {
+            let (slot, places) = (steps.slots[i], self.shape.slots_in_lanes(steps.hashes[i]));
+            steps.own[i] = u32::from(slot > places[0]) + u32::from(slot > places[1]);
+            [ones[i], twos[i]] = others(places, steps.own[i]);
+        }
     }
 
-    /// Takes the keys out of the tallies and adds them to the order.
+    /// Takes the keys out of the tallies, adds them to the order, and queues the slots that they free.
     #[inline(always)]
     fn remove(&mut self, count: usize, steps: &mut Steps) {
-        let Steps {
-            slots,
-            keys,
-            hashes,
-            places,
-            left,
-            ..
-        } = steps;
-        *left = [[0; GROUP]; 3];
+        let hashes = &mut self.peeled_hashes[self.peeled..][..GROUP];
+        let own = &mut self.peeled_own[self.peeled..][..GROUP];
+        let mut peeled = 0;
+        steps.is_lone = Default::default();
         for i in 0..count.min(GROUP) {
-            let (slot, key, places) =
-                (slots[i], keys[i], [0, 1, 2].map(|column| places[column][i]));
-            // Now and then a key is alone in two slots of one group.
-            if self.tallies[slot as usize] == 0 {
+            // A key that was alone in two slots has come off through the other.
+            if self.tallies[steps.slots[i] as usize] as u8 != LONE {
                 continue;
             }
-            for (place, left) in places.into_iter().zip(&mut *left) {
-                let tally = &mut self.tallies[place as usize];
-                *tally = tally.wrapping_sub(tally_of(key));
-                left[i] = *tally as u8;
+            // No other key reaches its own slot, so that tally is never read again.
+            for (places, is_lone) in steps.places.iter().zip(&mut steps.is_lone) {
+                let tally = &mut self.tallies[places[i] as usize];
+                *tally = tally.wrapping_sub(steps.tallies[i]);
+                is_lone[i] = *tally as u8 == LONE;
             }
-            self.peeled_hashes[self.peeled] = hashes[i];
-            self.peeled_own[self.peeled] = u8::from(slot > places[0]) + u8::from(slot > places[1]);
-            self.peeled += 1;
+            (hashes[peeled % GROUP], own[peeled % GROUP]) = (steps.hashes[i], steps.own[i] as u8);
+            peeled += 1;
         }
-    }
-
-    /// Queues the slots below `end` that the group left with one key.
-    #[inline(always)]
-    fn queue_freed_slots(&mut self, end: u32, steps: &mut Steps) {
-        let (places, is_freed) = (steps.places.as_flattened(), &mut steps.flags[..3 * GROUP]);
-        for ((is_freed, &place), &left) in is_freed
-            .iter_mut()
-            .zip(places)
-            .zip(steps.left.as_flattened())
-        {
-            *is_freed = (left == 1) & (place < end);
+        self.peeled += peeled;
+        for (places, is_lone) in steps.places.iter().zip(&steps.is_lone) {
+            for i in keys_of(is_lone.bits(GROUP)) {
+                self.queue[self.queued] = places[i];
+                self.queued += 1;
+            }
         }
-        let freed = Pending::all_where(&mut steps.pending, is_freed);
-        self.queue[self.queued..]
-            .iter_mut()
-            .zip(freed)
-            .for_each(|(queued, &i)| *queued = places[usize::from(i)]);
-        self.queued += freed.len();
     }
 }

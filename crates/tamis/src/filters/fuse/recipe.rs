@@ -28,8 +28,7 @@ impl Build for BinaryFuseFilter {
     fn of_sorted(bits: u32, common: &Common, keys: Sorted<'_>, budget: Budget) -> Result<Self> {
         let (hashes, workers) = (keys.hashes, keys.workers);
         budget.check(hashes.len() as u64 * WORKING_BYTES_A_KEY)?;
-        let scratch = &mut keys.second_array()?[..hashes.len()];
-        let (shape, storage, _tries) = build(common.level, hashes, scratch, bits, workers)?;
+        let (shape, storage, _tries) = build(common.level, hashes, bits, workers)?;
         Ok(Self {
             common: common.clone(),
             shape,

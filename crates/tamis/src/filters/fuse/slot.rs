@@ -15,14 +15,17 @@ impl<const BYTES: usize> Width<BYTES> {
         bytes.as_chunks_mut().0
     }
 
+    #[inline(always)]
+    pub(super) fn read(self, slots: &[[u8; BYTES]], place: u32) -> u32 {
+        let mut wide = [0; 4];
+        wide[..BYTES].copy_from_slice(&slots[place as usize]);
+        u32::from_le_bytes(wide)
+    }
+
     /// What `fingerprint` and the three slots XOR to: zero for a key of the filter.
     #[inline(always)]
     pub(super) fn residue(self, slots: &[[u8; BYTES]], places: [u32; 3], fingerprint: u32) -> u32 {
-        let read = |place: u32| {
-            let mut wide = [0; 4];
-            wide[..BYTES].copy_from_slice(&slots[place as usize]);
-            u32::from_le_bytes(wide)
-        };
+        let read = |place| self.read(slots, place);
         (fingerprint ^ read(places[0]) ^ read(places[1]) ^ read(places[2]))
             & u32::MAX >> (32 - 8 * BYTES)
     }

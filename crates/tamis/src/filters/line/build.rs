@@ -86,7 +86,7 @@ impl LayerBuild<'_> {
     /// Writes the layer to `bytes`, and gives the next layer's hashes, sorted.
     fn run(self, level: Level, solver: &mut Solver, bytes: &mut [u8]) -> Result<Vec<u64>> {
         let mut bumped = dispatch!(level, |isa| self.fill(isa, solver, bytes.as_chunks_mut().0))?;
-        sort_distinct(&mut bumped, ALL_HASHES, &Workers::new(1))?;
+        sort_distinct(level, &mut bumped, ALL_HASHES, &Workers::new(1))?;
         Ok(bumped)
     }
 
@@ -132,9 +132,14 @@ impl LayerBuild<'_> {
     /// How many of `hashes`, from the first on, are in `line`.
     #[inline(always)]
     fn count_in(self, line: u32, hashes: &[u64]) -> usize {
-        let is_in_line = |&hash: &u64| self.probe(hash).line == line;
-        match hashes.first_chunk::<{ 2 * ROWS }>() {
-            Some(near) if !is_in_line(&near[2 * ROWS - 1]) => near.partition_point(is_in_line),
+        // The next line starts at the least top half whose product with `lines` reaches it.
+        let next = ((u64::from(line) + 1) << 32).div_ceil(self.lines.into());
+        let is_in_line = |&hash: &u64| (hash << self.skipped_bits >> 32) < next;
+        match hashes.first_chunk::<{ ROWS + ROWS / 2 }>() {
+            // Vectors count them all sooner than a search, whose every step waits for the last.
+            Some(near) if !is_in_line(&near[near.len() - 1]) => {
+                near.iter().map(|hash| usize::from(is_in_line(hash))).sum()
+            }
             _ => hashes.partition_point(is_in_line),
         }
     }

@@ -94,7 +94,7 @@ impl LinePlan {
         }
         let mut sorted = Aligned::zeroed(hashes.len() as u64)?;
         sorted.copy_from_slice(hashes);
-        let distinct = sort_distinct(&mut sorted, ALL_HASHES, &Workers::new(1))?;
+        let distinct = sort_distinct(self.common.level, &mut sorted, ALL_HASHES, &Workers::new(1))?;
 
         let mut payload = alloc::vec![0; self.shape.first_bytes as usize];
         let later = build_shard(

@@ -33,9 +33,8 @@ impl Build for LineFilter {
         Ok(None)
     }
 
-    /// The filter fits in what the scratch took, so the budget is met.
+    /// The hashes take at most half of the budget, and the filter is smaller than they are.
     fn of_sorted(bits: u32, common: &Common, keys: Sorted<'_>, _: Budget) -> Result<Self> {
-        drop(keys.scratch);
         LinePlan::new(common.clone(), bits, keys.hashes.len() as u64)
             .build(keys.hashes, keys.workers)
     }

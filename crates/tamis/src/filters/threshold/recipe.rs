@@ -4,7 +4,7 @@ use super::build::build;
 use super::{ThresholdFilter, ThresholdOptions};
 use crate::base::error::Result;
 use crate::base::memory::Budget;
-use crate::base::storage::Buffer;
+use crate::base::storage::{Aligned, Buffer};
 use crate::container::kind::Kind;
 use crate::traits::build::{Build, Sorted};
 use crate::traits::filter::Common;
@@ -44,7 +44,7 @@ impl Build for ThresholdFilter {
         keys: Sorted<'_>,
         budget: Budget,
     ) -> Result<Self> {
-        let (hashes, queue) = (keys.hashes, keys.second_array()?);
+        let (hashes, queue) = (keys.hashes, Aligned::zeroed(keys.hashes.len() as u64)?);
         let (geometry, payload) = build(hashes, queue, &recipe.options, recipe.target, budget)?;
         Ok(Self {
             common: common.clone(),

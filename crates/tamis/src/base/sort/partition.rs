@@ -1,0 +1,210 @@
+//! Cutting hashes into buckets in place, after IPS⁴o (Axtmann, Witt, Ferizovic and Sanders).
+//!
+//! A second array would double a build's memory, and faulting in its pages can take longer than
+//! sorting. So each task deals its stripe into small buffers, and writes each full one back as a
+//! block over what it has read. Whole blocks then go to their buckets, and the rest fills the gaps.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::Digit;
+use crate::base::cpu::{Level, dispatch, prefetch, prefetch_near};
+use crate::base::error::{Result, error};
+use crate::base::storage::{Aligned, try_with_capacity};
+use crate::base::workers::Workers;
+
+/// With more buckets, their buffers would not fit a second-level cache.
+pub(super) const MAX_BITS: u32 = 10;
+const MAX_BUCKETS: usize = 1 << MAX_BITS;
+const BLOCK: usize = 128;
+
+/// Blocks are numbered in 32 bits, as following their moves is bound by cache misses.
+const NO_SOURCE: u32 = u32::MAX;
+
+type Block = [u64; BLOCK];
+
+/// What a task made of its stripe.
+struct Dealt {
+    /// The bucket of each block at the front of the stripe.
+    blocks: Vec<u16>,
+    /// For each bucket, the hashes that filled no block.
+    buffers: Aligned<Block>,
+    buffered: [u32; MAX_BUCKETS],
+}
+
+impl Dealt {
+    fn rest_of(&self, bucket: usize) -> &[u64] {
+        &self.buffers[bucket][..self.buffered[bucket] as usize]
+    }
+}
+
+/// Orders `hashes` by `digit`, and gives the size of each bucket.
+pub(super) fn partition(
+    level: Level,
+    hashes: &mut [u64],
+    digit: Digit,
+    workers: &Workers,
+) -> Result<Vec<usize>> {
+    let tasks = workers.tasks_for(hashes.len());
+    let stripe = hashes.len().div_ceil(tasks).next_multiple_of(BLOCK);
+    let stripes = workers.map(hashes.chunks_mut(stripe), |stripe| {
+        dispatch!(level, |_isa| deal(stripe, digit))
+    });
+    let stripes: Vec<Dealt> = stripes.into_iter().collect::<Result<_>>()?;
+
+    let mut sizes = vec![0; digit.count()];
+    for dealt in &stripes {
+        dealt
+            .blocks
+            .iter()
+            .for_each(|&bucket| sizes[usize::from(bucket)] += BLOCK);
+        (sizes.iter_mut().zip(dealt.buffered)).for_each(|(size, rest)| *size += rest as usize);
+    }
+    let mut end = 0;
+    let bounds: Vec<_> = sizes
+        .iter()
+        .map(|size| {
+            end += size;
+            end - size..end
+        })
+        .collect();
+
+    // A bucket's blocks go to the whole blocks within its bounds. One may be left without room.
+    let (blocks, _) = hashes.as_chunks_mut::<BLOCK>();
+    let mut free: Vec<_> = bounds
+        .iter()
+        .map(|b| b.start.div_ceil(BLOCK)..b.end / BLOCK)
+        .collect();
+    let mut homeless = vec![Vec::new(); digit.count()];
+    if blocks.len() >= NO_SOURCE as usize {
+        return Err(error!(
+            Overfull,
+            "2^39 hashes are too many to sort in memory"
+        ));
+    }
+    let mut sources = try_with_capacity(blocks.len())?;
+    sources.resize(blocks.len(), NO_SOURCE);
+    for (first, dealt) in (0..).step_by(stripe / BLOCK).zip(&stripes) {
+        for (source, bucket) in (first..).zip(dealt.blocks.iter().map(|&b| usize::from(b))) {
+            match free[bucket].next() {
+                Some(target) => sources[target] = source as u32,
+                None => homeless[bucket].extend_from_slice(&blocks[source]),
+            }
+        }
+    }
+    permute(blocks, &mut sources, tasks, workers)?;
+
+    for (bucket, bounds) in bounds.into_iter().enumerate() {
+        let head_end = bounds.start.next_multiple_of(BLOCK).min(bounds.end);
+        let tail_start = (free[bucket].start * BLOCK).min(bounds.end);
+        let gaps = (bounds.start..head_end).chain(tail_start..bounds.end);
+        let rests = stripes.iter().flat_map(|dealt| dealt.rest_of(bucket));
+        for (place, &hash) in gaps.zip(rests.chain(&homeless[bucket])) {
+            hashes[place] = hash;
+        }
+    }
+    Ok(sizes)
+}
+
+#[inline(always)]
+fn deal(stripe: &mut [u64], digit: Digit) -> Result<Dealt> {
+    let mut blocks = try_with_capacity(stripe.len() / BLOCK)?;
+    let mut memory = Aligned::<Block>::zeroed(digit.count() as u64)?;
+    let (buffers, mut buffered) = (&mut *memory, [0_u32; MAX_BUCKETS]);
+    for index in 0..stripe.len() {
+        let hash = stripe[index];
+        let bucket = digit.of(hash) % MAX_BUCKETS;
+        let (buffer, place) = (&mut buffers[bucket], buffered[bucket] as usize % BLOCK);
+        prefetch_near(buffer.as_ptr().wrapping_add((place + 8) % BLOCK));
+        buffer[place] = hash;
+        buffered[bucket] = ((place + 1) % BLOCK) as u32;
+        if place == BLOCK - 1 {
+            stripe[blocks.len() * BLOCK..][..BLOCK].copy_from_slice(buffer);
+            blocks.push(bucket as u16);
+        }
+    }
+    Ok(Dealt {
+        blocks,
+        buffers: memory,
+        buffered,
+    })
+}
+
+/// Gives each block the contents of its source. No two have the same; one with none gets anything.
+///
+/// With the blocks that are nobody's source handed out too, the moves form cycles. Those are laid
+/// end to end, each task shifts its stretch of them, and a last round mends where they were cut.
+fn permute(
+    blocks: &mut [Block],
+    sources: &mut [u32],
+    tasks: usize,
+    workers: &Workers,
+) -> Result<()> {
+    let mut is_source = vec![false; blocks.len()];
+    for &source in sources.iter().filter(|&&source| source != NO_SOURCE) {
+        is_source[source as usize] = true;
+    }
+    let spare = (0..).zip(is_source).filter(|&(_, is_source)| !is_source);
+    let open = sources.iter_mut().filter(|source| **source == NO_SOURCE);
+    open.zip(spare)
+        .for_each(|(source, (spare, _))| *source = spare);
+
+    let mut unvisited = try_with_capacity(blocks.len())?;
+    unvisited.extend(blocks.iter_mut().map(Some));
+    let mut steps = try_with_capacity(unvisited.len())?;
+    for first in 0..unvisited.len() {
+        let mut next = first;
+        while sources[next] != NO_SOURCE {
+            let source = core::mem::replace(&mut sources[next], NO_SOURCE) as usize;
+            let block = unvisited[next].take().expect("a block is in one cycle");
+            steps.push(Step {
+                block,
+                ends_cycle: source == first,
+            });
+            next = source;
+        }
+    }
+
+    let stretch = steps.len().div_ceil(tasks).max(1);
+    workers.map(steps.chunks_mut(stretch), |steps| {
+        steps
+            .split_inclusive_mut(|step| step.ends_cycle)
+            .for_each(rotate);
+    });
+    // The last block of a piece of a cycle now holds what the last of the piece before should.
+    let mut cut: Vec<Step<'_>> = Vec::new();
+    for (index, step) in steps.into_iter().enumerate() {
+        let ends_cycle = step.ends_cycle;
+        if ends_cycle || (index + 1) % stretch == 0 {
+            cut.push(step);
+        }
+        if ends_cycle {
+            rotate(&mut cut);
+            cut.clear();
+        }
+    }
+    Ok(())
+}
+
+struct Step<'a> {
+    block: &'a mut Block,
+    ends_cycle: bool,
+}
+
+/// Gives each block the contents of the next, and the last those of the first.
+fn rotate(steps: &mut [Step<'_>]) {
+    const AHEAD: usize = 3;
+
+    let first = *steps[0].block;
+    for index in 1..steps.len() {
+        if let Some(later) = steps.get(index + AHEAD) {
+            later
+                .block
+                .chunks(8)
+                .for_each(|line| prefetch(line.as_ptr()));
+        }
+        let (done, rest) = steps.split_at_mut(index);
+        *done[index - 1].block = *rest[0].block;
+    }
+    *steps[steps.len() - 1].block = first;
+}
