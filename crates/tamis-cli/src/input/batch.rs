@@ -86,20 +86,20 @@ impl Batch {
     /// Each row, with where its keys are among those of the batch.
     #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (Row<'_>, Range<usize>)> {
-        let count = match self {
-            Self::Spelled(block) | Self::Binary(block) => block.rows().len(),
-            Self::Signed(values) => values.len(),
-            Self::Unsigned(values) => values.len(),
-        };
-        (0..count).map(move |index| match self {
-            Self::Spelled(block) => {
-                let row = block.row(index);
-                (Row::Text(row.text()), row.key_indices())
-            }
-            Self::Binary(block) => (Row::Binary(block.key(index)), index..index + 1),
-            Self::Signed(values) => (Row::Signed(values[index]), index..index + 1),
-            Self::Unsigned(values) => (Row::Unsigned(values[index]), index..index + 1),
-        })
+        let (mut spelled, mut binary, mut signed, mut unsigned) = (None, None, &[][..], &[][..]);
+        match self {
+            Self::Spelled(block) => spelled = Some(block),
+            Self::Binary(block) => binary = Some(block),
+            Self::Signed(values) => signed = values,
+            Self::Unsigned(values) => unsigned = values,
+        }
+        // All but one are empty. A chain folds as a loop for each, with no choice left inside.
+        let values = (binary.into_iter().flat_map(Block::keys).map(Row::Binary))
+            .chain(signed.iter().copied().map(Row::Signed))
+            .chain(unsigned.iter().copied().map(Row::Unsigned));
+        (spelled.into_iter().flat_map(Block::row_spans))
+            .map(|(text, keys)| (Row::Text(text), keys))
+            .chain((values.enumerate()).map(|(index, row)| (row, index..index + 1)))
     }
 }
 

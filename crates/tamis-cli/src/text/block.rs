@@ -212,8 +212,18 @@ impl Block {
         (0..self.rows.spans.len()).map(|index| self.row(index))
     }
 
+    /// The text and the key indices of each row, quicker than through [`Self::rows`].
     #[inline]
-    pub fn row(&self, index: usize) -> Row<'_> {
+    pub fn row_spans(&self) -> impl Iterator<Item = (&[u8], Range<usize>)> {
+        let (text, mut keys) = (self.text(), 0..0);
+        self.rows.spans.iter().map(move |span| {
+            keys = keys.end..span.keys_end as usize;
+            (&text[span.text.range()], keys.clone())
+        })
+    }
+
+    #[inline]
+    fn row(&self, index: usize) -> Row<'_> {
         Row { block: self, index }
     }
 

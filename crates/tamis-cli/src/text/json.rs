@@ -4,6 +4,7 @@ use std::fmt;
 
 use memchr::{memchr, memchr2};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::de::{SliceRead, StrRead};
 use serde_json::value::RawValue;
 
 use super::buffer::Buffer;
@@ -51,7 +52,21 @@ fn find<'t>(
     if !line.trim_ascii_start().starts_with(b"{") {
         return Err(Fault::Json("not a JSON object".into()));
     }
-    let mut parser = serde_json::Deserializer::from_slice(line);
+    // One check of the whole line is quicker than one of each name. A line that fails it may still
+    // have a good key.
+    match str::from_utf8(line) {
+        Ok(text) => find_with(StrRead::new(text), line, path, comment),
+        Err(_) => find_with(SliceRead::new(line), line, path, comment),
+    }
+}
+
+fn find_with<'t>(
+    reader: impl serde_json::de::Read<'t>,
+    line: &[u8],
+    path: &str,
+    comment: Option<&Comment>,
+) -> Result<Option<&'t RawValue>, Fault> {
+    let mut parser = serde_json::Deserializer::new(reader);
     let found = parser.deserialize_map(Path(path.as_bytes()));
     let starts_comment = |error: &serde_json::Error| {
         let at = error.column().saturating_sub(1).min(line.len());
@@ -134,9 +149,8 @@ struct Name<'p>(&'p [u8]);
 impl<'de, 'p> DeserializeSeed<'de> for Name<'p> {
     type Value = Option<&'p [u8]>;
 
-    // As bytes, which are not checked for UTF-8.
     fn deserialize<D: Deserializer<'de>>(self, name: D) -> Result<Self::Value, D::Error> {
-        name.deserialize_bytes(self)
+        name.deserialize_str(self)
     }
 }
 
@@ -148,8 +162,8 @@ impl<'p> Visitor<'_> for Name<'p> {
     }
 
     #[inline]
-    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<Self::Value, E> {
-        Ok(self.0.strip_prefix(name))
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<Self::Value, E> {
+        Ok(self.0.strip_prefix(name.as_bytes()))
     }
 }
 

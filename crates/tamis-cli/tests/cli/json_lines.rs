@@ -111,3 +111,11 @@ fn tables_that_hold_json_stay_tables() {
     let commented = "# log\n{\"k\":\"a\",\"n\":\" # \"} # note\n";
     assert!(dir.built(commented, "--column k --comment #") == expected);
 }
+
+#[test]
+fn only_the_key_need_be_utf8() {
+    let dir = Scratch::new();
+    let row = b"{\"agent\":\"caf\xe9\",\"k\":\"a\"}\n";
+    assert!(dir.built(row, "--column k") == dir.built("a\n", ""));
+    dir.pipe(row, "build -o f --column agent").fails("line 1");
+}
