@@ -68,6 +68,7 @@ fn options(format: u8, flags: u8) -> Options {
         ignores_quotes: flags & 4 != 0,
         skips_bad: flags & 8 != 0,
         keeps_blank_strings: true,
+        may_be_list: flags >> 6 == 3,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use tamis::{AnyFilter, CheckedHasher, ErrorKind, Filter, KeyType, OpenOptions, StreamBuilder};
+use tamis::{AnyFilter, ErrorKind, Filter, OpenOptions, StreamBuilder};
 
 use crate::console;
 use crate::input::Keys;
@@ -33,13 +33,7 @@ fn open(path: &Path, options: OpenOptions) -> Result<AnyFilter> {
 
 /// Adds a batch to a build, with what its hashes do not tell: the type and the lengths of its keys.
 pub fn insert(stream: &mut StreamBuilder, keys: Keys) -> Result<()> {
-    if matches!(stream.hasher().key_type(), None | Some(KeyType::Hex)) {
-        let mut hasher = CheckedHasher::for_inserts(*stream.hasher());
-        let (texts, binary) = (keys.texts(), keys.binary());
-        hasher.hash_text_many(&texts, &mut vec![0; texts.len()])?;
-        hasher.hash_many(&binary, &mut vec![0; binary.len()])?;
-        stream.adopt(hasher.hasher())?;
-    }
+    stream.adopt(keys.hasher)?;
     Ok(stream.insert_hash_many(keys.hashes)?)
 }
 

@@ -7,7 +7,7 @@ mod common;
 use std::io;
 use std::os::fd::OwnedFd;
 
-use common::Scratch;
+use common::{Scratch, gzip, zstd};
 use wait4::Wait4;
 
 const KEY_COUNT: u64 = 20_000_000;
@@ -114,9 +114,7 @@ fn no_spill_survives_a_failure_or_a_kill() {
 fn a_small_file_that_unpacks_to_an_endless_line_is_refused_under_the_cap() {
     let dir = Scratch::new();
     let line = vec![b'a'; 4 << 20];
-    dir.write("line", &line);
-    dir.shell("gzip line").succeeds();
-    for member in [dir.read("line.gz"), zstd::bulk::compress(&line, 1).unwrap()] {
+    for member in [gzip(&line), zstd(&line)] {
         // Four gibibytes, of which the first 16 MiB are read.
         dir.write("bomb", member.repeat(1024));
         for options in ["", "--column k", "--format hosts --skip-bad"] {

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use tamis::{Builder, KeyType, Kind, ThresholdLayout, Value};
+use tamis::{Builder, KeyType, Kind, StreamBuilder, ThresholdLayout, Value};
 
-use crate::input::{InputArgs, Purpose};
+use crate::input::{InputArgs, Inputs, Purpose};
 use crate::target::Target;
 use crate::{Outcome, console, filter_file, memory, parse};
 
@@ -14,6 +14,7 @@ use crate::{Outcome, console, filter_file, memory, parse};
 #[command(after_help = "\
 Examples:
   tamis build denied.txt -o denied.tamis
+  tamis build hosts.gz --format hosts --except allowed.txt --min-keys 1000 -o denied.tamis
   tamis build users.csv --column email --ignore-case --fpr 1e-6 -o users.tamis
   tamis build hashes.txt --keys hex --field 1 --delimiter : --memory 512M -o breached.tamis
   seq 1000000 | tamis build --keys int --capacity 5M -o ids.tamis")]
@@ -26,7 +27,7 @@ pub struct Args {
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = kind_names())]
     kind: String,
 
-    /// The highest false-positive rate, such as 1e-6, 1% or 2^-16 [default: 1/256]
+    /// The highest false-positive rate, such as 1e-6, 1% or 2^-16 [default: 1/256; 1e-9 for domains]
     #[arg(long, value_name = "P", value_parser = parse::rate, allow_negative_numbers = true)]
     fpr: Option<f64>,
 
@@ -54,6 +55,10 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
 
+    /// Keys that must never match, even if the input has them: a plain list, or a file like the input
+    #[arg(long, value_name = "FILE")]
+    except: Vec<PathBuf>,
+
     #[command(flatten)]
     input: InputArgs,
 
@@ -68,7 +73,7 @@ pub struct Args {
 #[command(next_help_heading = "Key rules, which the filter remembers")]
 struct RuleArgs {
     /// What the keys are [default: text, or the type of a Parquet column]
-    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = parse::one_of::<KeyType>(["text", "int", "hex"]))]
+    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = parse::one_of::<KeyType>(["text", "int", "hex", "domain"]))]
     keys: Option<KeyType>,
 
     /// Drop spaces and tabs around each key
@@ -115,19 +120,50 @@ fn kind_names() -> PossibleValuesParser {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let builder = args.builder()?;
-    let inputs = args.input.resolve()?;
+    let mut inputs = args.input.resolve()?;
+    // The room that a cap leaves for input is that of one thread.
+    if args.memory.is_none() {
+        inputs = inputs.with_threads(args.threads);
+    }
+    let exceptions = inputs.alongside(&args.except)?;
     let target = Target::new(&args.output)?;
     inputs.spare(target.path())?;
+    exceptions.spare(target.path())?;
     let key_type = args.rules.keys.map_or_else(|| inputs.key_type(), Ok)?;
     let mut stream = builder.clone().key_type(key_type).stream()?;
+    if !args.except.is_empty() {
+        // Before any input is read, as not every kind takes exceptions.
+        stream.exclude_hash_many(&[]).context("--except")?;
+    }
 
     inputs.read_hashes(*stream.hasher(), Purpose::Insert, |keys| {
         filter_file::insert(&mut stream, keys).with_context(|| target.failure())
     })?;
+    if !args.except.is_empty() {
+        exclude(&exceptions, &mut stream, &target)?;
+    }
     let _lock = target.lock_if_in_use()?;
     let filter = filter_file::save(stream, &target)?;
     builder.warnings(&filter).iter().for_each(console::warn);
     Ok(Outcome::Success)
+}
+
+/// It follows the inserts, so that a digest of another length than theirs gets its warning.
+fn exclude(exceptions: &Inputs, stream: &mut StreamBuilder, target: &Target) -> Result<()> {
+    let mut has_keys = false;
+    exceptions.read_hashes(*stream.hasher(), Purpose::Query, |keys| {
+        has_keys |= !keys.hashes.is_empty();
+        match keys.hasher.key_type() {
+            // A name's parents are tried as well.
+            Some(KeyType::Domain) => stream.exclude_text_many(&keys.texts()),
+            _ => stream.exclude_hash_many(keys.hashes),
+        }
+        .with_context(|| target.failure())
+    })?;
+    if !has_keys {
+        console::warn("--except gave no keys");
+    }
+    Ok(())
 }
 
 impl Args {

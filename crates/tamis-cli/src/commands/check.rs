@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tamis::{AnyFilter, Filter};
 
 use crate::console::{self, ClosedPipe, RowPrinter};
@@ -17,6 +17,7 @@ use crate::{Outcome, filter_file};
 #[command(after_help = "\
 Examples:
   tamis check denied.tamis visitors.txt
+  tamis check --subdomains denied.tamis queries.jsonl.gz --column query
   tamis check -v seen.tamis orders.csv --column order_id > new-orders.csv
   echo free-prizes.example | tamis check -q denied.tamis && echo denied")]
 pub struct Args {
@@ -35,6 +36,10 @@ pub struct Args {
     #[arg(short, long)]
     quiet: bool,
 
+    /// Also match a domain name if a name above it, other than a top-level one, is in the filter
+    #[arg(long)]
+    subdomains: bool,
+
     /// Skip the checksum, which reads the whole filter; a damaged filter may then miss keys
     #[arg(long)]
     no_verify: bool,
@@ -50,6 +55,7 @@ pub struct Args {
 /// Which rows are wanted, and whether their text is.
 struct Question<'a> {
     filter: &'a AnyFilter,
+    asks_parents: bool,
     is_inverted: bool,
     prints_rows: bool,
 }
@@ -70,7 +76,12 @@ impl Question<'_> {
             text,
         } = selection;
         answers.resize(keys.hashes.len(), false);
-        self.filter.contains_hash_many(keys.hashes, answers);
+        if self.asks_parents {
+            (self.filter.covers_domain_many(&keys.texts(), answers))
+                .expect("the filter's keys are known to be domains");
+        } else {
+            self.filter.contains_hash_many(keys.hashes, answers);
+        }
         let rows = keys.answered(answers);
         let rows = rows.filter(|(_, answer)| answer.unwrap_or(false) != self.is_inverted);
         text.clear();
@@ -88,14 +99,20 @@ pub fn run(args: Args) -> Result<Outcome> {
     } else {
         filter_file::load(&args.file)?
     };
-    let inputs = if prints_rows {
-        args.input.resolve()?.printing()?
-    } else {
-        args.input.resolve()?
-    };
+    if args.subdomains {
+        let name = args.file.display();
+        (filter.covers_domain_many::<&str>(&[], &mut [])).with_context(|| {
+            format!("{name}: --subdomains needs a filter built with --keys domain")
+        })?;
+    }
+    let mut inputs = args.input.resolve()?.with_threads(args.threads);
+    if prints_rows {
+        inputs = inputs.printing()?;
+    }
 
     let question = Question {
         filter: &filter,
+        asks_parents: args.subdomains,
         is_inverted: args.invert_match,
         prints_rows,
     };
@@ -119,13 +136,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             ControlFlow::Continue(())
         })
     };
-    inputs.read_in_parallel(
-        *filter.hasher(),
-        Purpose::Query,
-        args.threads,
-        select,
-        print,
-    )?;
+    inputs.read_prepared(*filter.hasher(), Purpose::Query, select, print)?;
 
     if args.count && !args.quiet {
         console::print(format!("{selected}\n")).or_else(ClosedPipe::forgive)?;

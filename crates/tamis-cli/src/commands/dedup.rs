@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tamis::{AnyFilter, Builder, Filter, GrowingFilter, Insert, KeyType, Kind};
+use tamis::{AnyFilter, Builder, Filter, GrowingFilter, Insert, Kind};
 
 use crate::console::{self, RowPrinter};
 use crate::input::{InputArgs, Inputs, Piece, Purpose};
@@ -153,9 +153,7 @@ impl Seen {
             Piece::Header(header) => self.printer.push_header(header),
             Piece::Keys(keys) => {
                 self.is_new.resize(keys.hashes.len(), false);
-                if self.filter.hasher().key_type().is_none() {
-                    self.filter.set_key_type(KeyType::Text)?;
-                }
+                self.filter.adopt(keys.hasher)?;
                 self.filter
                     .insert_hash_many_reporting(keys.hashes, &mut self.is_new)?;
                 for (row, is_new) in keys.answered(&self.is_new) {

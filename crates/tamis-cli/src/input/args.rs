@@ -62,7 +62,7 @@ pub struct InputArgs {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum NamedFormat {
-    /// The names in a hosts file, a plain list of domains, or Adblock's ||name^ rules
+    /// The names in a hosts file, a plain list of domains, or Adblock's ||name^ rules; implies --keys domain
     Hosts,
 }
 
@@ -91,7 +91,6 @@ impl InputArgs {
             skips_bad: self.skip_bad,
             ..Options::default()
         };
-        let sources = self.inputs.iter().map(|path| Source::new(path));
-        Inputs::new(sources.collect::<Result<_>>()?, options, self.min_keys)
+        Inputs::new(Source::all(&self.inputs)?, options, self.min_keys)
     }
 }

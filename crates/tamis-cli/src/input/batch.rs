@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use tamis::KeyHasher;
+use tamis::{CheckedHasher, Key};
 
 use crate::text::{self, Block};
 
@@ -21,12 +21,6 @@ impl Default for Batch {
     fn default() -> Self {
         Self::Spelled(Block::default())
     }
-}
-
-/// A key that its filter's type cannot read.
-pub struct Malformed {
-    pub key_index: usize,
-    pub cause: tamis::Error,
 }
 
 impl Batch {
@@ -46,6 +40,17 @@ impl Batch {
         }
     }
 
+    /// The line or position of the first row that has `key`, as the input spells it.
+    pub fn number_of(&self, key: &[u8]) -> Option<u64> {
+        match self {
+            Self::Spelled(block) | Self::Binary(block) => {
+                let index = block.keys().position(|other| other == key)?;
+                Some(block.row_of(index).number())
+            }
+            Self::Signed(_) | Self::Unsigned(_) => None,
+        }
+    }
+
     pub fn size_in_bytes(&self) -> usize {
         match self {
             Self::Spelled(block) | Self::Binary(block) => block.text().len(),
@@ -62,25 +67,28 @@ impl Batch {
         }
     }
 
-    /// Sets `hashes` to those of the keys. With `skips_bad`, rows with a malformed key leave the
-    /// batch. Otherwise it stops at the first such key.
+    /// Sets `hashes` to those of the keys.
     pub fn hash(
-        &mut self,
-        hasher: KeyHasher,
-        skips_bad: bool,
+        &self,
+        hasher: &mut CheckedHasher,
         hashes: &mut Vec<u64>,
-    ) -> Result<(), Malformed> {
-        fn hash_all(hasher: KeyHasher, keys: &[impl tamis::Key], hashes: &mut Vec<u64>) {
+    ) -> Result<(), tamis::Error> {
+        fn room_for<'h>(keys: &[impl Key], hashes: &'h mut Vec<u64>) -> &'h mut [u64] {
             hashes.resize(keys.len(), 0);
-            hasher.hash_many(keys, hashes);
+            hashes
         }
         match self {
-            Self::Spelled(block) => return hash_spelled(block, hasher, skips_bad, hashes),
-            Self::Binary(block) => hash_all(hasher, &block.keys().collect::<Vec<_>>(), hashes),
-            Self::Signed(values) => hash_all(hasher, values, hashes),
-            Self::Unsigned(values) => hash_all(hasher, values, hashes),
+            Self::Spelled(block) => {
+                let texts: Vec<_> = block.keys().collect();
+                hasher.hash_text_many(&texts, room_for(&texts, hashes))
+            }
+            Self::Binary(block) => {
+                let values: Vec<_> = block.keys().collect();
+                hasher.hash_many(&values, room_for(&values, hashes))
+            }
+            Self::Signed(values) => hasher.hash_many(values, room_for(values, hashes)),
+            Self::Unsigned(values) => hasher.hash_many(values, room_for(values, hashes)),
         }
-        Ok(())
     }
 
     /// Each row, with where its keys are among those of the batch.
@@ -101,32 +109,6 @@ impl Batch {
             .map(|(text, keys)| (Row::Text(text), keys))
             .chain((values.enumerate()).map(|(index, row)| (row, index..index + 1)))
     }
-}
-
-fn hash_spelled(
-    block: &mut Block,
-    hasher: KeyHasher,
-    skips_bad: bool,
-    hashes: &mut Vec<u64>,
-) -> Result<(), Malformed> {
-    hashes.clear();
-    let (mut bad_indices, mut first_cause) = (Vec::new(), None);
-    for (key_index, key) in block.keys().enumerate() {
-        match hasher.hash_text(key) {
-            Ok(hash) => hashes.push(hash),
-            Err(cause) if !skips_bad => return Err(Malformed { key_index, cause }),
-            Err(cause) => {
-                bad_indices.push(key_index);
-                first_cause.get_or_insert(cause);
-            }
-        }
-    }
-    let Some(cause) = first_cause else {
-        return Ok(());
-    };
-    // The other keys of those rows go as well, so the hashes are made anew.
-    block.skip_rows_of(&bad_indices, cause);
-    hash_spelled(block, hasher, false, hashes)
 }
 
 /// What is printed for a row. A value becomes text only then.

@@ -28,7 +28,6 @@ pub enum Doubt {
     NotUtf8,
     Invisible,
     LooseAccent,
-    OtherLetters,
     RewrittenNumber,
 }
 
@@ -58,7 +57,7 @@ impl Doubt {
             Format::Lines | Format::Field { .. } | Format::Hosts => vec![],
         };
         doubts.push(Self::AppendedToUtf16);
-        // A misspelled key of another type is an error.
+        // A misspelled key of another type is an error, or gets the library's warning.
         if !matches!(hasher.key_type(), None | Some(KeyType::Text)) {
             return doubts;
         }
@@ -70,9 +69,6 @@ impl Doubt {
                 _ => doubts.push(Self::Quotes),
             }
             doubts.extend([Self::NotUtf8, Self::Invisible, Self::LooseAccent]);
-        }
-        if purpose == Purpose::Insert && hasher.ignores_case() {
-            doubts.push(Self::OtherLetters);
         }
         // Rounding makes distinct ids equal, so it matters to `dedup` as well.
         if is_compared || matches!(format, Format::Column { .. }) {
@@ -118,7 +114,6 @@ impl Doubt {
             Self::NotUtf8 => first_key_holding(block, |text| str::from_utf8(text).is_err()),
             Self::Invisible => first_key_holding(block, has_invisible),
             Self::LooseAccent => first_key_holding(block, has_loose_accent),
-            Self::OtherLetters => first_key_holding(block, has_other_letters),
             // Shorter ones, such as 2.0, are more often versions than ids.
             Self::RewrittenNumber => {
                 first_key(block, |key| key.len() > 4 && is_rewritten_number(key))
@@ -161,9 +156,6 @@ impl Doubt {
             }
             Self::LooseAccent => {
                 "has an accent apart from its letter (NFD), and will not match the joined form"
-            }
-            Self::OtherLetters => {
-                "has letters beyond A to Z, whose case still counts under --ignore-case"
             }
             Self::RewrittenNumber => {
                 "is how a spreadsheet or a data frame rewrites an id; export ids as text"
@@ -234,11 +226,6 @@ fn has_loose_accent(text: &[u8]) -> bool {
             [0xcc, 0x80..=0xbf, ..] | [0xcd, 0x80..=0xaf, ..]
         )
     })
-}
-
-fn has_other_letters(text: &[u8]) -> bool {
-    let has_case = |c: char| !c.is_ascii() && (c.is_lowercase() || c.is_uppercase());
-    !text.is_ascii() && String::from_utf8_lossy(text).chars().any(has_case)
 }
 
 /// Whether `key` is like `1.23E+11` or `1234.0`, which is what becomes of an id read as a float.

@@ -17,14 +17,14 @@ mod source;
 use std::io;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use same_file::Handle;
-use tamis::{KeyHasher, KeyType};
+use tamis::{CheckedHasher, KeyHasher, KeyType};
 
 use crate::progress::Progress;
-use crate::text::Options;
+use crate::text::{Format, Options};
 pub use args::InputArgs;
 use batch::Batch;
 pub use batch::Row;
@@ -43,6 +43,15 @@ pub enum Purpose {
     Dedup,
 }
 
+impl Purpose {
+    fn checked(self, hasher: KeyHasher) -> CheckedHasher {
+        match self {
+            Self::Insert | Self::Dedup => CheckedHasher::for_inserts(hasher),
+            Self::Query => CheckedHasher::for_queries(hasher),
+        }
+    }
+}
+
 pub enum Piece<'a> {
     /// The header row of a CSV table.
     Header(&'a [u8]),
@@ -54,25 +63,24 @@ pub enum Piece<'a> {
 pub struct Keys<'a> {
     batch: &'a Batch,
     pub hashes: &'a [u64],
+    /// What the hashes do not tell, for a filter that takes them to adopt: the type and the lengths
+    /// of the keys.
+    pub hasher: &'a KeyHasher,
 }
 
 impl<'a> Keys<'a> {
-    fn new(batch: &'a Batch, hashes: &'a [u64]) -> Self {
-        Self { batch, hashes }
+    fn new(batch: &'a Batch, hashes: &'a [u64], hasher: &'a KeyHasher) -> Self {
+        Self {
+            batch,
+            hashes,
+            hasher,
+        }
     }
 
     /// The keys as they are spelled. Only an integer or a hex filter gets keys that are not.
     pub fn texts(self) -> Vec<&'a [u8]> {
         let block = self.batch.spelled();
         block.map_or(Vec::new(), |block| block.keys().collect())
-    }
-
-    /// The keys that are bytes as they stand.
-    pub fn binary(self) -> Vec<&'a [u8]> {
-        match self.batch {
-            Batch::Binary(block) => block.keys().collect(),
-            Batch::Spelled(_) | Batch::Signed(_) | Batch::Unsigned(_) => Vec::new(),
-        }
     }
 
     /// Pairs each row with the answer for its hash. A blank row has none; for a row of several
@@ -93,18 +101,48 @@ pub struct Inputs {
     key_type: KeyType,
     min_keys: Option<u64>,
     prints_rows: bool,
+    /// `None` for one a core.
+    max_threads: Option<NonZeroUsize>,
 }
 
 impl Inputs {
     fn new(sources: Vec<Source>, options: Options, min_keys: Option<u64>) -> Result<Self> {
         let stored = feed::stored_key_types(&sources, &options.format)?;
+        let implied = match options.format {
+            Format::Hosts => KeyType::Domain,
+            _ => KeyType::Text,
+        };
         Ok(Self {
-            key_type: stored.first().copied().unwrap_or(KeyType::Text),
+            key_type: stored.first().copied().unwrap_or(implied),
             sources,
             options,
             min_keys,
             prints_rows: false,
+            max_threads: Some(NonZeroUsize::MIN),
         })
+    }
+
+    /// Further inputs, each of which is either read as these are or a plain list.
+    pub fn alongside(&self, paths: &[PathBuf]) -> Result<Self> {
+        let sources = Source::all(paths)?;
+        let reads_stdin = |sources: &[Source]| sources.iter().any(Source::is_standard_input);
+        ensure!(
+            !(reads_stdin(&sources) && reads_stdin(&self.sources)),
+            "standard input can give only one of the lists; name a file for the other"
+        );
+        let options = Options {
+            may_be_list: true,
+            ..self.options.clone()
+        };
+        Self::new(sources, options, None)
+    }
+
+    /// Has long files split and hashed on up to `most` threads, by default one a core.
+    pub fn with_threads(self, most: Option<NonZeroUsize>) -> Self {
+        Self {
+            max_threads: most,
+            ..self
+        }
     }
 
     /// Refuses to replace an input with `path`.
@@ -133,7 +171,7 @@ impl Inputs {
         self.sources.iter().all(Source::is_keyboard)
     }
 
-    /// The type of the first Parquet column, or else text.
+    /// The type of the first Parquet column, domain for a hosts file, or else text.
     pub fn key_type(&self) -> Result<KeyType> {
         Ok(self.key_type)
     }
@@ -160,26 +198,25 @@ impl Inputs {
         purpose: Purpose,
         mut visit: impl FnMut(Piece) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let one = Some(NonZeroUsize::MIN);
-        self.read_in_parallel(hasher, purpose, one, |_, ()| {}, |piece, ()| visit(piece))
+        self.read_prepared(hasher, purpose, |_, ()| {}, |piece, ()| visit(piece))
     }
 
-    /// As [`Self::read`], but long files are split and hashed on up to `threads` threads, by default
-    /// one a core. There `prepare` makes of each batch what `visit` then gets with it, in order.
-    pub fn read_in_parallel<T: Default + Send>(
+    /// As [`Self::read`], but the thread that hashes a batch also calls `prepare`, and `visit` gets
+    /// what that made of it.
+    pub fn read_prepared<T: Default + Send>(
         &self,
         hasher: KeyHasher,
         purpose: Purpose,
-        threads: Option<NonZeroUsize>,
         prepare: impl Fn(Keys, &mut T) + Sync,
         mut visit: impl FnMut(Piece, &T) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         ensure!(hasher.key_type() != Some(KeyType::Hash), ONLY_HASHES);
-        Pass::new(self, hasher, purpose).run(self.thread_count(threads), &prepare, &mut visit)
+        Pass::new(self, hasher, purpose).run(&prepare, &mut visit)
     }
 
     /// A thread that waits on a pipe could not be called back when the command is done.
-    fn thread_count(&self, most: Option<NonZeroUsize>) -> usize {
+    fn thread_count(&self) -> usize {
+        let most = self.max_threads;
         if most == Some(NonZeroUsize::MIN) || !self.sources.iter().all(Source::is_file) {
             return 1;
         }

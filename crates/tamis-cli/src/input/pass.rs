@@ -3,17 +3,17 @@
 
 use std::ops::ControlFlow::{self, Continue};
 
-use anyhow::{Result, anyhow};
-use tamis::{KeyHasher, KeyType};
+use anyhow::{Context, Result, anyhow};
+use tamis::{CheckedHasher, KeyHasher, KeyType};
 
-use super::batch::{Batch, Malformed};
+use super::batch::Batch;
 use super::doubts::{Doubt, why_malformed};
 use super::feed::{Event, Feed};
 use super::report::{Finding, Raised, Report};
 use super::source::Source;
 use super::{Inputs, Keys, Piece, Purpose};
 use crate::parallel::Steps;
-use crate::text::Options;
+use crate::text::{Block, Options};
 
 /// One event of the feed, and all that is made of it. `T` is the command's part.
 #[derive(Default)]
@@ -22,6 +22,8 @@ struct Job<T> {
     event: Event,
     batch: Batch,
     hashes: Vec<u64>,
+    /// What the keys have taught a hasher of the job's own.
+    learned: Option<CheckedHasher>,
     findings: Vec<Finding>,
     /// Held back until the rows before it are handed on, so that results do not depend on where
     /// reads end.
@@ -54,7 +56,6 @@ impl<'a> Pass<'a> {
 
     pub fn run<T: Default + Send>(
         &self,
-        thread_count: usize,
         prepare: &(dyn Fn(Keys, &mut T) + Sync),
         visit: &mut dyn FnMut(Piece, &T) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
@@ -70,33 +71,64 @@ impl<'a> Pass<'a> {
             },
             work: &|job| {
                 if matches!(job.event, Event::Rows) {
-                    let source = &sources[job.source_index];
-                    job.fault = self.hash(source, &mut job.batch, &mut job.hashes).err();
-                    job.findings = self.examine(source, &job.batch);
-                    prepare(Keys::new(&job.batch, &job.hashes), &mut job.prepared);
+                    self.work_on(job, &sources[job.source_index], prepare);
                 }
             },
             end: &mut |job| hand_on(job, &sources[job.source_index], &mut report, visit),
         };
-        match steps.run(thread_count)? {
+        match steps.run(self.inputs.thread_count())? {
             Continue(()) => report.conclude(sources, self.inputs.min_keys),
             _ => Ok(()),
         }
     }
 
-    /// After an error, `batch` and `hashes` have the rows before the bad one.
-    fn hash(&self, source: &Source, batch: &mut Batch, hashes: &mut Vec<u64>) -> Result<()> {
-        let split = batch.split();
-        let hashed = batch.hash(self.hasher, self.options.skips_bad, hashes);
-        if let (Err(Malformed { key_index, cause }), Batch::Spelled(block)) = (hashed, batch) {
-            let row = block.row_of(key_index);
-            let advice = why_malformed(block.key(key_index), row, &self.options.format);
-            let error = anyhow!("{}: {cause}{advice}", source.place(row.number()));
-            block.truncate_at(key_index);
-            hashes.truncate(block.keys().len());
-            return Err(error);
+    fn work_on<T>(&self, job: &mut Job<T>, source: &Source, prepare: &dyn Fn(Keys, &mut T)) {
+        let split = job.batch.split();
+        job.fault = split.with_context(|| source.to_string()).err();
+        let mut hashed = self.hash(job);
+        if let (Err(_), Batch::Spelled(block)) = (&hashed, &mut job.batch) {
+            job.fault = self
+                .drop_malformed(source, block)
+                .err()
+                .or(job.fault.take());
+            hashed = self.hash(job);
         }
-        split.map_err(|error| anyhow::Error::new(error).context(source.to_string()))
+        match hashed {
+            Ok(hasher) => {
+                job.findings = self.examine(source, &job.batch);
+                let keys = Keys::new(&job.batch, &job.hashes, hasher.hasher());
+                prepare(keys, &mut job.prepared);
+                job.learned = Some(hasher);
+            }
+            Err(error) => job.event = Event::Failure(error.context(source.to_string())),
+        }
+    }
+
+    fn hash<T>(&self, job: &mut Job<T>) -> Result<CheckedHasher> {
+        let mut hasher = self.purpose.checked(self.hasher);
+        job.batch.hash(&mut hasher, &mut job.hashes)?;
+        Ok(hasher)
+    }
+
+    /// Skips the rows with a malformed key, or else fails and drops all rows from the first on.
+    fn drop_malformed(&self, source: &Source, block: &mut Block) -> Result<()> {
+        let mut malformed = (block.keys().enumerate())
+            .filter_map(|(index, key)| Some((index, self.hasher.hash_text(key).err()?)));
+        let Some((first, cause)) = malformed.next() else {
+            return Ok(());
+        };
+        if self.options.skips_bad {
+            let others = malformed.map(|(index, _)| index);
+            let indices: Vec<_> = [first].into_iter().chain(others).collect();
+            block.skip_rows_of(&indices, cause);
+            return Ok(());
+        }
+        drop(malformed);
+        let row = block.row_of(first);
+        let advice = why_malformed(block.key(first), row, &self.options.format);
+        let error = anyhow!("{}: {cause}{advice}", source.place(row.number()));
+        block.truncate_at(first);
+        Err(error)
     }
 
     /// The first row in `batch` for each doubt that has yet to be raised.
@@ -126,7 +158,10 @@ fn hand_on<T>(
         }
         Event::Rows => {
             report.note_batch(source, &job.batch, job.hashes.len(), &job.findings);
-            let keys = Keys::new(&job.batch, &job.hashes);
+            let learned = job.learned.take().expect("rows have been worked on");
+            let hasher = *learned.hasher();
+            report.note_keys(source, &job.batch, learned)?;
+            let keys = Keys::new(&job.batch, &job.hashes, &hasher);
             visit(Piece::Keys(keys), &job.prepared)?
         }
         Event::End => {

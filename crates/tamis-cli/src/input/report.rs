@@ -4,7 +4,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
-use tamis::KeyHasher;
+use tamis::{CheckedHasher, KeyHasher, Warning, WarningKind};
 
 use super::Purpose;
 use super::batch::Batch;
@@ -90,9 +90,11 @@ struct Seen {
 
 pub struct Report<'a> {
     options: &'a Options,
-    hasher: KeyHasher,
+    /// All that the hashers of the batches have learned of this input.
+    hasher: CheckedHasher,
     purpose: Purpose,
     raised: &'a Raised,
+    kinds_given: Vec<WarningKind>,
     /// Inputs often come as many parts of one shape.
     advice_given: Vec<String>,
     key_count: u64,
@@ -108,9 +110,10 @@ impl<'a> Report<'a> {
     ) -> Self {
         Self {
             options,
-            hasher,
+            hasher: purpose.checked(hasher),
             purpose,
             raised,
+            kinds_given: Vec::new(),
             advice_given: Vec::new(),
             key_count: 0,
             seen: Seen::default(),
@@ -155,6 +158,37 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// Gives the library's warnings about the keys of `batch`, which `learned` has hashed.
+    pub fn note_keys(
+        &mut self,
+        source: &Source,
+        batch: &Batch,
+        learned: CheckedHasher,
+    ) -> Result<()> {
+        self.hasher.merge(learned)?;
+        for warning in self.hasher.take_warnings() {
+            let number = warning.key().and_then(|key| batch.number_of(key));
+            let place = number.map_or(source.to_string(), |number| source.place(number));
+            self.pass_on(&warning, &place);
+        }
+        Ok(())
+    }
+
+    fn pass_on(&mut self, warning: &Warning, place: &str) {
+        if self.seen.is_misread || self.kinds_given.contains(&warning.kind()) {
+            return;
+        }
+        self.kinds_given.push(warning.kind());
+        let key = excerpt(warning.key().unwrap_or_default());
+        match warning.kind() {
+            // The library's message names its own option.
+            WarningKind::OtherLetters => warn(format_args!(
+                "{place}: {key} has letters beyond A to Z, whose case still counts under --ignore-case"
+            )),
+            _ => warn(format_args!("{place}: {key}: {warning}")),
+        }
+    }
+
     fn note_text(&mut self, source: &Source, block: &Block) {
         let seen = &mut self.seen;
         if let Some(skipped) = block.skipped() {
@@ -185,7 +219,7 @@ impl<'a> Report<'a> {
         if self.seen.is_misread || self.purpose == Purpose::Dedup {
             return;
         }
-        if let Some(shape) = self.seen.sample.judge(self.options, self.hasher, at_end) {
+        if let Some(shape) = (self.seen.sample).judge(self.options, *self.hasher.hasher(), at_end) {
             self.misread(source, &shape.description, shape.advice);
         }
     }
@@ -216,6 +250,11 @@ impl<'a> Report<'a> {
     pub fn end_source(&mut self, source: &Source) {
         self.judge_shape(source, true);
         self.doubt_field_name(source);
+        // Each input has a last key, which may have been cut short.
+        let next = self.purpose.checked(*self.hasher.hasher());
+        for warning in std::mem::replace(&mut self.hasher, next).finish() {
+            self.pass_on(&warning, &source.to_string());
+        }
         let seen = std::mem::take(&mut self.seen);
         if let Tally { count: 1.., first } = &seen.skipped {
             let rows = counted(seen.skipped.count, "malformed row");

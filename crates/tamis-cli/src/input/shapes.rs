@@ -64,7 +64,12 @@ impl Sample {
     /// The shape that the input seems to have, if `options` do not read it so.
     pub fn judge(&self, options: &Options, hasher: KeyHasher, at_end: bool) -> Option<Shape> {
         // With another type, a line that is no key is an error.
-        let is_text = matches!(hasher.key_type(), None | Some(KeyType::Text));
+        let is_text = matches!(
+            hasher.key_type(),
+            None | Some(KeyType::Text | KeyType::Domain)
+        );
+        let minds_case =
+            is_text && hasher.key_type() != Some(KeyType::Domain) && !hasher.ignores_case();
         let comment = self.comment().filter(|_| options.comment.is_none());
         let lines = self.without(comment.map(|(prefix, _)| prefix));
         // What follows a banner says more than the banner.
@@ -88,10 +93,7 @@ impl Sample {
             Format::Hosts => web_page(&lines),
             Format::Lines | Format::Column { .. } => None,
         };
-        shape.or_else(|| {
-            self.upper_case_digests()
-                .filter(|_| is_text && !hasher.ignores_case())
-        })
+        shape.or_else(|| self.upper_case_digests().filter(|_| minds_case))
     }
 
     /// What comments start with, and a line that has one. Passwords and tags start with `#` too,

@@ -17,8 +17,12 @@ pub struct Source {
 }
 
 impl Source {
-    /// Checks that the input can be read, so that a slip in the last name costs no time.
-    pub fn new(path: &Path) -> Result<Self> {
+    /// Checks that each input can be read, so that a slip in the last name costs no time.
+    pub fn all(paths: &[PathBuf]) -> Result<Vec<Self>> {
+        paths.iter().map(|path| Self::new(path)).collect()
+    }
+
+    fn new(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
             return Ok(Self {
                 path: None,
@@ -75,8 +79,12 @@ impl Source {
         }
     }
 
+    pub fn is_standard_input(&self) -> bool {
+        self.path.is_none()
+    }
+
     pub fn is_keyboard(&self) -> bool {
-        self.path.is_none() && io::stdin().is_terminal()
+        self.is_standard_input() && io::stdin().is_terminal()
     }
 
     /// Whether this is the regular file `other`, under any name.

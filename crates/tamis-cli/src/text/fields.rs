@@ -2,7 +2,7 @@
 
 use memchr::memchr;
 
-use super::{Comment, Delimiter, Fault, Mark, Sink, is_blank, uncommented, words};
+use super::{Delimiter, Fault, Mark, Options, Sink, is_blank, uncommented, words};
 
 /// Adds the field at `index` of `line` as a key.
 #[inline]
@@ -10,10 +10,10 @@ pub fn pick(
     line: &[u8],
     index: usize,
     delimiter: Delimiter,
-    comment: Option<&Comment>,
+    options: &Options,
     sink: &mut Sink,
 ) -> Result<(), Fault> {
-    let bare = uncommented(line, comment);
+    let bare = uncommented(line, options.comment.as_ref());
     let field = match delimiter {
         Delimiter::Byte(byte) => nth_field(bare, index, byte),
         Delimiter::Blank => words(bare).nth(index).ok_or_else(|| words(bare).count()),
@@ -25,6 +25,7 @@ pub fn pick(
         }),
         _ if is_blank(bare) => {}
         Ok(_) => sink.mark(Mark::BlankField),
+        Err(1) if options.may_be_list => sink.key(bare),
         Err(found) => {
             return Err(Fault::MissingField {
                 wanted: index + 1,

@@ -68,7 +68,7 @@ impl Parser {
                 Ok(())
             }),
             &Layout::Field { index, delimiter } => lines::split(sink, comment, |line, sink| {
-                fields::pick(line, index, delimiter, comment, sink)
+                fields::pick(line, index, delimiter, &self.options, sink)
             }),
             Layout::Hosts => lines::split(sink, comment, |line, sink| {
                 hosts::pick(uncommented(line, comment), sink);
@@ -199,6 +199,9 @@ fn layout_with_column(
             if json::prevails(buffer.pending()) =>
         {
             Ok(json())
+        }
+        Err(Error::UnknownColumn { columns, .. }) if options.may_be_list && columns.len() == 1 => {
+            Ok(Layout::Lines)
         }
         Err(error) => Err(error),
     }

@@ -15,6 +15,8 @@ pub struct Options {
     pub skips_bad: bool,
     /// Whether a blank string is a key, in a format that has nulls of its own.
     pub keeps_blank_strings: bool,
+    /// Whether text that has no delimiter is a list, though the format asks for a field or a column.
+    pub may_be_list: bool,
 }
 
 /// Which part of the text holds the keys.

@@ -78,7 +78,7 @@ fn any_options() -> impl Strategy<Value = Options> {
             comment: comment.map(|prefix| prefix.parse().unwrap()),
             ignores_quotes,
             skips_bad,
-            keeps_blank_strings: true,
+            ..Options::default()
         },
     )
 }

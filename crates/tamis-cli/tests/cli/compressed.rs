@@ -2,23 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
-use crate::common::{Scratch, keys};
-
-pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
-pub fn zstd(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
-    encoder.include_checksum(true).unwrap();
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
+use crate::common::{Scratch, gzip, keys, zstd};
 
 #[test]
 fn files_and_pipes_are_unpacked_whatever_their_names() {

@@ -10,6 +10,7 @@ mod check;
 mod compare;
 mod compressed;
 mod dedup;
+mod deny_lists;
 mod failures;
 mod inspect;
 mod json_lines;
