@@ -19,6 +19,7 @@ mod manual;
 mod parquet_filters;
 mod parquet_input;
 mod published;
+mod recipes;
 mod saving;
 mod tables;
 mod terminal;
