@@ -92,6 +92,12 @@ impl Layer {
     pub(super) fn size_in_bytes(self) -> usize {
         self.start_of(self.lines.into())
     }
+
+    /// What follows this layer, which `record` begins with.
+    #[inline(always)]
+    pub(super) fn later_records(self, record: &[u8]) -> &[u8] {
+        record.get(self.size_in_bytes()..).unwrap_or_default()
+    }
 }
 
 /// The last record: one system with a banded matrix, whose planes are packed bit by bit.

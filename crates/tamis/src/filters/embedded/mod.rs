@@ -28,6 +28,7 @@
 // system of up to 500 keys, takes those that are left.
 
 mod band;
+mod batch;
 mod build;
 mod format;
 mod query;
@@ -84,7 +85,7 @@ pub fn prefetch(filter: &[u8], hash: u64) {
 /// If `hashes` and `answers` differ in length.
 pub fn contains_many(filter: &[u8], hashes: &[u64], answers: &mut [bool]) {
     assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
-    query::contains_all(answers, |index| (filter, hashes[index]));
+    batch::contains_many(filter, hashes, answers);
 }
 
 /// [`contains`] for one `hash` in each of `filters`, with their cache misses overlapped.
@@ -94,7 +95,7 @@ pub fn contains_many(filter: &[u8], hashes: &[u64], answers: &mut [bool]) {
 /// If `filters` and `answers` differ in length.
 pub fn contains_in_each<F: AsRef<[u8]>>(filters: &[F], hash: u64, answers: &mut [bool]) {
     assert_eq!(filters.len(), answers.len(), "one answer for each filter");
-    query::contains_all(answers, |index| (filters[index].as_ref(), hash));
+    batch::contains_in_each(filters, hash, answers);
 }
 
 /// Takes keys one at a time, and builds one filter after another in the same memory.

@@ -1,4 +1,4 @@
-//! Lookups. No byte is trusted: a record that is unknown or ends too soon answers "maybe".
+//! Single lookups. No byte is trusted: a record that is unknown or ends too soon answers "maybe".
 
 use core::ops::ControlFlow::{self, Break, Continue};
 use core::ops::Range;
@@ -28,7 +28,7 @@ macro_rules! lookup {
 
 lookup!(#[inline(never)] pub(super) fn contains = ask_first_layer);
 lookup!(#[inline(never)] fn contains_in_any_record = ask_from_earlier_hash);
-lookup!(#[inline(never)] fn contains_in_band = ask_band);
+lookup!(#[inline(never)] pub(super) fn contains_in_band = ask_band);
 
 #[cold]
 #[inline(never)]
@@ -37,41 +37,20 @@ fn after_detection(filter: &[u8], hash: u64, lookup: fn(&[u8], u64) -> bool) -> 
     lookup(filter, hash)
 }
 
-/// Answers the question, a filter and a caller's hash, that has each index of `answers`.
-#[inline(always)]
-pub(super) fn contains_all<'a>(answers: &mut [bool], question: impl Fn(usize) -> (&'a [u8], u64)) {
-    /// How many questions are between a prefetch and its read.
-    const AHEAD: usize = 16;
-
-    dispatch!(Level::detect(), |isa| {
-        let mut waiting = [(&[][..], 0); AHEAD];
-        let count = answers.len();
-        let lag = count.min(AHEAD);
-        for index in 0..count + lag {
-            if let Some(due) = index.checked_sub(lag) {
-                let (filter, hash) = waiting[due % AHEAD];
-                answers[due] = ask_every_record(isa, filter, hash);
-            }
-            if index < count {
-                let (filter, hash) = question(index);
-                let hash = next_hash(hash);
-                prefetch_line(filter, hash);
-                waiting[index % AHEAD] = (filter, hash);
-            }
-        }
-    });
-}
-
 /// Asks for the line that `hash` has in the first record. A band is too small to need it.
 #[inline(always)]
 pub(super) fn prefetch_line(filter: &[u8], hash: u64) {
     if let Some(layer) = Layer::read(filter) {
-        let line = filter
-            .as_ptr()
-            .wrapping_add(layer.start_of(layer.place(hash).0));
-        prefetch(line);
-        prefetch(line.wrapping_add(size_of::<Window>()));
+        prefetch_at(filter, layer.start_of(layer.place(hash).0));
     }
+}
+
+/// Asks for the two cache lines that hold the threshold at `start` and the window after it.
+#[inline(always)]
+pub(super) fn prefetch_at(filter: &[u8], start: usize) {
+    let line = filter.as_ptr().wrapping_add(start);
+    prefetch(line);
+    prefetch(line.wrapping_add(size_of::<Window>()));
 }
 
 /// Nine keys in ten end in the first layer, so it is asked outside the loop.
@@ -93,7 +72,7 @@ fn ask_from_earlier_hash(isa: impl Kernel, records: &[u8], hash: u64) -> bool {
 }
 
 #[inline(always)]
-fn ask_every_record(isa: impl Kernel, mut record: &[u8], mut hash: u64) -> bool {
+pub(super) fn ask_every_record(isa: impl Kernel, mut record: &[u8], mut hash: u64) -> bool {
     while let Some(layer) = Layer::read(record) {
         match ask_layer(isa, layer, record, hash) {
             Break(answer) => return answer,
@@ -116,9 +95,7 @@ fn ask_layer(isa: impl Kernel, layer: Layer, record: &[u8], hash: u64) -> Contro
             layer.planes_of(line),
             hash,
         )),
-        Some(_) => record
-            .get(layer.size_in_bytes()..)
-            .map_or(Break(true), Continue),
+        Some(_) => Continue(layer.later_records(record)),
         None => Break(true),
     }
 }
@@ -130,12 +107,23 @@ fn line_passes(isa: impl Kernel, record: &[u8], start: usize, planes: u32, hash:
         return planes_agree(record, start, hash, 0..planes);
     };
     let window = window.try_into().expect("a window's bytes");
-    let wrong = isa.read(window, row_of(hash)).parities ^ hash as u8;
-    u64::from(wrong) & low_bits(planes) == 0
-        && planes_agree(record, start, hash, WINDOW_PLANES..planes)
+    window_agrees(isa, window, planes, hash) && tail_agrees(record, start, planes, hash)
 }
 
-/// Checks some planes of such a line, a word at a time. Few absent keys come this far.
+/// Checks the first eight of a line's planes, or all if it has fewer.
+#[inline(always)]
+pub(super) fn window_agrees(isa: impl Kernel, window: &Window, planes: u32, hash: u64) -> bool {
+    let wrong = isa.read(window, row_of(hash)).parities ^ hash as u8;
+    u64::from(wrong) & low_bits(planes) == 0
+}
+
+/// Checks the others.
+#[inline(always)]
+pub(super) fn tail_agrees(record: &[u8], start: usize, planes: u32, hash: u64) -> bool {
+    planes_agree(record, start, hash, WINDOW_PLANES..planes)
+}
+
+/// Checks some planes of a line, a word at a time. Few absent keys come this far.
 #[inline(never)]
 fn planes_agree(record: &[u8], start: usize, hash: u64, planes: Range<u32>) -> bool {
     let (words, row) = (record[start..].as_chunks().0, row_of(hash));
