@@ -2,18 +2,23 @@
 
 use super::format::{Layer, next_hash};
 use super::query::{
-    ask_every_record, contains_in_band, prefetch_at, prefetch_line, tail_agrees, window_agrees,
+    ask_every_record, contains, prefetch_at, prefetch_line, tail_agrees, window_agrees,
 };
 use crate::base::cpu::{Level, dispatch};
 use crate::filters::line::kernel::Kernel;
-use crate::traits::batch::{Hashes, is_far};
+use crate::traits::batch::{Hashes, SMALLEST_BATCH, is_far};
 use crate::traits::lookup::{self, Lookup, Step};
 use crate::traits::pipeline::Column;
 
 pub(super) fn contains_many(filter: &[u8], hashes: &[u64], answers: &mut [bool]) {
-    let Some(layer) = Layer::read(filter) else {
+    let Some(layer) = Layer::read(filter).filter(|_| hashes.len() >= SMALLEST_BATCH) else {
+        if is_far(filter.len()) && hashes.len() < SMALLEST_BATCH {
+            for &hash in hashes {
+                prefetch_line(filter, next_hash(hash));
+            }
+        }
         for (answer, &hash) in answers.iter_mut().zip(hashes) {
-            *answer = contains_in_band(filter, next_hash(hash));
+            *answer = contains(filter, hash);
         }
         return;
     };

@@ -28,7 +28,7 @@ macro_rules! lookup {
 
 lookup!(#[inline(never)] pub(super) fn contains = ask_first_layer);
 lookup!(#[inline(never)] fn contains_in_any_record = ask_from_earlier_hash);
-lookup!(#[inline(never)] pub(super) fn contains_in_band = ask_band);
+lookup!(#[inline(never)] fn contains_in_band = ask_band);
 
 #[cold]
 #[inline(never)]
