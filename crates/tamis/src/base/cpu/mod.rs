@@ -137,7 +137,7 @@ std::thread_local! {
     pub(crate) static FORCED: core::cell::Cell<Option<Level>> = const { core::cell::Cell::new(None) };
 }
 
-#[cfg(feature = "std")]
+#[cfg(feature = "cpu-detection")]
 static CHOSEN: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
     let cap = std::env::var("TAMIS_SIMD").unwrap_or_default();
     let capped = Level::supported().find(|level| level.name().eq_ignore_ascii_case(&cap));
@@ -200,9 +200,9 @@ impl Level {
         if let Some(level) = FORCED.get() {
             return Some(level);
         }
-        #[cfg(feature = "std")]
+        #[cfg(feature = "cpu-detection")]
         return std::sync::LazyLock::get(&CHOSEN).copied();
-        #[cfg(not(feature = "std"))]
+        #[cfg(not(feature = "cpu-detection"))]
         Some(Self::fastest())
     }
 
