@@ -39,6 +39,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: scripts/check
+      - run: scripts/slatedb
 
   semver:
     runs-on: ubuntu-24.04
