@@ -94,7 +94,7 @@ pub use filters::line::{LineFilter, LinePlan};
 pub use filters::prefix::PrefixFilter;
 pub use filters::quotient::{QuotientFilter, Window, WindowFilter};
 pub use filters::threshold::{ThresholdFilter, ThresholdLayout, ThresholdOptions};
-pub use key::{CheckedHasher, Key, KeyHasher, KeyRef, KeyType};
+pub use key::{CheckedHasher, Key, KeyHasher, KeyParts, KeyRef, KeyType, KeyTypes};
 pub use traits::filter::Filter;
 pub use traits::insert::Insert;
 pub use traits::overfill::OverfillWatch;

@@ -24,6 +24,10 @@ impl<S: Storage> AnyFilter<S> {
     /// ```
     pub fn facts(&self) -> Vec<(&'static str, Value<'_>)> {
         let hasher = self.hasher();
+        let key_type = match hasher.key_types() {
+            Some(types) if types.part_count() > 1 => Value::String(alloc::format!("{types}")),
+            _ => hasher.key_type().map(KeyType::name).into(),
+        };
         let mut facts = vec![
             ("kind", self.kind().name().into()),
             ("keys", self.key_count().into()),
@@ -31,7 +35,7 @@ impl<S: Storage> AnyFilter<S> {
             ("bytes", self.size_in_bytes().into()),
             ("bits_per_key", self.bits_per_key().into()),
             ("fpr", self.fpr().into()),
-            ("key_type", hasher.key_type().map(KeyType::name).into()),
+            ("key_type", key_type),
             ("trim", hasher.trims().into()),
             ("ignore_case", hasher.ignores_case().into()),
             ("seed", hasher.seed().into()),

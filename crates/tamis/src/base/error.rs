@@ -49,7 +49,7 @@ pub enum ErrorKind {
     InvalidOption,
     /// A key's type is not the filter's.
     KeyMismatch,
-    /// A text is not the integer or the hexadecimal that the key rules ask for.
+    /// A text does not spell a key of the filter's type, or a value is out of its range.
     MalformedKey,
     /// There are more keys than the filter has room for.
     Overfull,

@@ -1,5 +1,6 @@
 //! A value whose type is known only at run time.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -26,6 +27,8 @@ pub enum Value<'a> {
     Text(&'a str),
     /// Several counts.
     Ints(Vec<u64>),
+    /// A text that was put together, such as the types of a key's parts.
+    String(String),
 }
 
 macro_rules! conversions {
@@ -53,6 +56,7 @@ impl fmt::Display for Value<'_> {
             Self::Int(value) => value.fmt(f),
             Self::Float(value) => value.fmt(f),
             Self::Text(value) => value.fmt(f),
+            Self::String(value) => value.fmt(f),
             Self::Ints(values) => values.iter().enumerate().try_for_each(|(index, value)| {
                 write!(f, "{}{value}", if index == 0 { "" } else { ", " })
             }),

@@ -29,7 +29,8 @@ use crate::key::Lengths;
 use crate::traits::filter::{Common, Filter};
 use crate::traits::rate::{self, MAX_KEYS, Percent};
 use crate::{
-    AnyFilter, Key, KeyHasher, KeyType, Kind, LinePlan, ThresholdOptions, Window, WindowFilter,
+    AnyFilter, Key, KeyHasher, KeyType, KeyTypes, Kind, LinePlan, ThresholdOptions, Window,
+    WindowFilter,
 };
 
 /// Builds any kind of filter.
@@ -58,7 +59,7 @@ pub struct Builder {
     bits_per_key: Option<f64>,
     capacity: Option<u64>,
     seed: u64,
-    key_type: Option<KeyType>,
+    key_types: Option<KeyTypes>,
     trim: bool,
     ignore_case: bool,
     threads: usize,
@@ -122,8 +123,13 @@ impl Builder {
     }
 
     /// The type of the keys. By default, that of the first key.
-    pub fn key_type(mut self, key_type: KeyType) -> Self {
-        self.key_type = Some(key_type);
+    pub fn key_type(self, key_type: KeyType) -> Self {
+        self.key_types(key_type.into())
+    }
+
+    /// The type of each part of the keys. By default, those of the first key.
+    pub fn key_types(mut self, key_types: KeyTypes) -> Self {
+        self.key_types = Some(key_types);
         self
     }
 
@@ -198,7 +204,7 @@ impl Builder {
 
     /// The hasher that the filter will have.
     pub fn hasher(&self) -> KeyHasher {
-        KeyHasher::new(self.seed, self.key_type, self.trim, self.ignore_case)
+        KeyHasher::new(self.seed, self.key_types, self.trim, self.ignore_case)
             .with_lengths(self.key_lengths)
     }
 

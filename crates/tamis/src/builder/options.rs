@@ -3,10 +3,9 @@
 use core::str::FromStr;
 
 use super::Builder;
+use crate::ThresholdOptions;
 use crate::base::error::{Error, Result, error};
-use crate::base::names::by_name;
 use crate::base::value::Value;
-use crate::{KeyType, ThresholdOptions};
 
 impl Builder {
     /// Sets the option called `name`. [`Value::None`] leaves it as it is.
@@ -14,7 +13,7 @@ impl Builder {
     /// | Name | Value |
     /// |---|---|
     /// | `kind` | a [`Kind`](crate::Kind)'s name, or `auto` |
-    /// | `keys` | a [`KeyType`]'s name, other than `hash` |
+    /// | `keys` | [`KeyTypes`](crate::KeyTypes), such as `uuid` or `int,text` |
     /// | `fpr`, `bits_per_key` | a number |
     /// | `capacity`, `seed`, `threads`, `memory` | a whole number |
     /// | `trim`, `ignore_case` | a boolean |
@@ -49,7 +48,7 @@ impl Builder {
                 }),
                 kind => Ok(builder.kind(kind.parse()?)),
             },
-            "keys" => &|builder| Ok(builder.key_type(key_type(text(&value)?)?)),
+            "keys" => &|builder| Ok(builder.key_types(named(&value)?)),
             "fpr" => &|builder| Ok(builder.fpr(number(&value)?)),
             "bits_per_key" => &|builder| Ok(builder.bits_per_key(number(&value)?)),
             "capacity" => &|builder| Ok(builder.capacity(whole(&value)?)),
@@ -78,24 +77,14 @@ impl Builder {
     }
 }
 
-/// A binding has no call that would fill a filter of hashes, so it is not on offer.
-fn key_type(name: &str) -> Result<KeyType> {
-    let of_keys = KeyType::ALL.iter().copied().filter(|&t| t != KeyType::Hash);
-    by_name(
-        "key type",
-        &of_keys.collect::<alloc::vec::Vec<_>>(),
-        KeyType::name,
-        name,
-    )
-}
-
 fn named<T: FromStr<Err = Error>>(value: &Value<'_>) -> Result<T> {
     text(value)?.parse()
 }
 
-fn text<'a>(value: &Value<'a>) -> Result<&'a str> {
-    match *value {
+fn text<'a>(value: &'a Value<'_>) -> Result<&'a str> {
+    match value {
         Value::Text(text) => Ok(text),
+        Value::String(text) => Ok(text),
         _ => Err(wrong_type("a string")),
     }
 }

@@ -104,7 +104,11 @@ impl Recipe {
             Some(shape) => threshold::Recipe::new(shape, target).map(Self::Threshold),
             None => Self::new(kind, target),
         };
-        match (options.key_type, options.fpr, options.bits_per_key) {
+        match (
+            options.hasher().key_type(),
+            options.fpr,
+            options.bits_per_key,
+        ) {
             (Some(KeyType::Domain), None, None) => {
                 of_target(Target::Fpr(DOMAIN_FPR)).or_else(|_| of_target(target))
             }

@@ -168,7 +168,7 @@ impl StreamBuilder {
     /// see [`covers_domain`](crate::Filter::covers_domain).
     ///
     /// An exception is known by its 64-bit hash, so another key with the very same hash is turned
-    /// away too. That never happens to integers; among other keys, one pair in 2^64 has one hash.
+    /// away too. That never happens to 64-bit integers; among other keys, one pair in 2^64 has one hash.
     ///
     /// ```
     /// use tamis::{Builder, Filter};
@@ -191,7 +191,7 @@ impl StreamBuilder {
             let name: &[u8] = match key.as_key() {
                 KeyRef::Str(text) => text.as_bytes(),
                 KeyRef::Bytes(bytes) => bytes,
-                KeyRef::Int(_) => &[],
+                _ => &[],
             };
             trials_of(&hasher, hasher.hash(key), name)
         });
@@ -200,7 +200,7 @@ impl StreamBuilder {
 
     /// [`Self::exclude_many`] for the keys that `texts` spell; see [`KeyHasher::hash_text`].
     pub fn exclude_text_many<T: AsRef<[u8]>>(&mut self, texts: &[T]) -> Result<(), Error> {
-        let hasher = self.common.hasher.or_typed(KeyType::Text);
+        let hasher = self.common.hasher.admitting_texts(texts);
         let hashed = hasher.hash_texts(texts)?.into_iter().zip(texts);
         let trials = hashed.flat_map(|(hash, text)| trials_of(&hasher, hash, text.as_ref()));
         self.exclude(hasher, trials)
@@ -235,8 +235,8 @@ impl StreamBuilder {
         }
         let mut trials = trials.peekable();
         // Only the type is taken over: the lengths of hex keys are those of the members.
-        if let (Some(_), Some(key_type)) = (trials.peek(), hasher.key_type()) {
-            self.common.hasher = self.common.hasher.or_typed(key_type);
+        if let (Some(_), Some(key_types)) = (trials.peek(), hasher.key_types()) {
+            self.common.hasher = self.common.hasher.or_typed(key_types).settled();
         }
         let outcome = excluded.extend(trials);
         outcome.inspect_err(|error| self.state = State::Failed(error.kind()))

@@ -172,7 +172,7 @@ impl Header {
             is_window,
             hasher: KeyHasher::new(
                 word(bytes, 2),
-                known_type,
+                known_type.map(Into::into),
                 has(TRIM_FLAG),
                 has(IGNORE_CASE_FLAG),
             ),

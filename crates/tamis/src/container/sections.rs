@@ -7,7 +7,7 @@ use super::Header;
 use super::exceptions::Exceptions;
 use crate::base::error::{Error, Result, error};
 use crate::base::storage::{padded, try_with_capacity};
-use crate::key::{KeyHasher, KeyType, Lengths};
+use crate::key::{KeyHasher, KeyType, KeyTypes, Lengths};
 
 /// The type of a section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,14 +21,20 @@ impl Tag {
     const NOTE: Self = Self(1);
     const KEY_LENGTHS: Self = Self(2);
     const EXCEPTIONS: Self = Self(Self::REQUIRED | 3);
+    const KEY_PARTS: Self = Self(Self::REQUIRED | 4);
 
-    const KNOWN: &[Self] = &[Self::NOTE, Self::KEY_LENGTHS, Self::EXCEPTIONS];
+    const KNOWN: &[Self] = &[
+        Self::NOTE,
+        Self::KEY_LENGTHS,
+        Self::EXCEPTIONS,
+        Self::KEY_PARTS,
+    ];
 }
 
 const MAX_NOTE_BYTES: usize = 1 << 16;
 const MAX_SECTIONS: usize = 64;
 
-/// A filter's sections, but for the lengths of hex keys, which its hasher keeps up to date.
+/// A filter's sections, but for the lengths of hex keys and the types of parts, which its hasher keeps up to date.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sections {
     /// Apart from the others, as queries read it.
@@ -97,6 +103,12 @@ impl Sections {
         if self.exceptions.count() > 0 {
             all.push((Tag::EXCEPTIONS, self.exceptions.as_bytes().into()));
         }
+        if let Some(types) = hasher.key_types().filter(|types| types.part_count() > 1) {
+            all.push((
+                Tag::KEY_PARTS,
+                types.parts().map(|part| part as u8).collect(),
+            ));
+        }
         if let Some(Lengths(bits)) = hasher
             .lengths()
             .known()
@@ -133,7 +145,7 @@ impl Sections {
     }
 
     /// Reads what [`Self::encode`] wrote, and no other spelling of it. The hasher is that of
-    /// `header`, with the lengths of its keys.
+    /// `header`, with what they say of its keys.
     pub(crate) fn decode(bytes: &[u8], header: &Header) -> Result<(Self, KeyHasher)> {
         let mut hasher = match header.key_count {
             0 => header.hasher,
@@ -157,6 +169,7 @@ impl Sections {
                 Tag::EXCEPTIONS if header.kind.takes_inserts() => return Err(malformed()),
                 Tag::EXCEPTIONS => sections.exceptions = Exceptions::decode(contents)?,
                 Tag::KEY_LENGTHS => hasher = with_lengths(header.hasher, contents)?,
+                Tag::KEY_PARTS => hasher = with_parts(header.hasher, contents)?,
                 _ => {
                     let mut copy = try_with_capacity(length)?;
                     copy.extend(contents);
@@ -172,6 +185,9 @@ impl Sections {
         {
             return Err(malformed());
         }
+        if header.key_count > 0 {
+            hasher = hasher.settled();
+        }
         Ok((sections, hasher))
     }
 }
@@ -185,6 +201,17 @@ fn with_lengths(hasher: KeyHasher, contents: &[u8]) -> Result<KeyHasher> {
         (Some(lengths), Some(KeyType::Hex)) => Ok(hasher.with_lengths(lengths)),
         _ => Err(malformed()),
     }
+}
+
+fn with_parts(hasher: KeyHasher, codes: &[u8]) -> Result<KeyHasher> {
+    if hasher.key_type() != Some(KeyType::Tuple)
+        || !(2..=KeyTypes::MAX_PARTS).contains(&codes.len())
+    {
+        return Err(malformed());
+    }
+    let part = |&code| KeyType::from_code(code).ok_or_else(|| super::newer("key type", code));
+    let parts = codes.iter().map(part).collect::<Result<Vec<_>>>()?;
+    Ok(hasher.or_typed(KeyTypes::new(&parts).map_err(|_| malformed())?))
 }
 
 pub(crate) fn malformed() -> Error {

@@ -3,15 +3,17 @@
 use alloc::vec::Vec;
 
 use super::doubts::Doubts;
-use super::{Key, KeyHasher, KeyRef, KeyType, Lengths, text};
+use super::reading::Reading;
+use super::{Key, KeyHasher, KeyRef, KeyType, KeyTypes, Lengths, text};
 use crate::base::error::{Error, error};
 use crate::base::warning::Warning;
 
 /// A [`KeyHasher`] that refuses keys of another type than the filter's, and warns of doubtful ones.
 ///
 /// It is for bindings and for readers of files, where no compiler checks the types. If the filter
-/// has no key type yet, the first key settles it. A string is read as hexadecimal by a hex filter,
-/// but is never an integer; [`Self::hash_text`] reads any type from text.
+/// has no key type yet, the first key settles it. A filter of hex, UUID, decimal, date or
+/// timestamp keys reads a string as one, but a string is never an integer;
+/// [`Self::hash_text`] reads any type from text.
 ///
 /// ```
 /// use tamis::{Builder, CheckedHasher, Filter, KeyType};
@@ -65,7 +67,7 @@ impl CheckedHasher {
     ///
     /// # Errors
     ///
-    /// If the key is not of the filter's type, or a string for a hex filter is not hexadecimal.
+    /// If the key is not of the filter's type, or is a string that spells no key of that type.
     #[inline(always)]
     pub fn hash<K: Key + ?Sized>(&mut self, key: &K) -> Result<u64, Error> {
         match Self::hash_if_plain(&self.hasher, key) {
@@ -81,8 +83,9 @@ impl CheckedHasher {
     /// If the slices differ in length.
     pub fn hash_many<K: Key>(&mut self, keys: &[K], hashes: &mut [u64]) -> Result<(), Error> {
         assert_eq!(keys.len(), hashes.len(), "one hash for each key");
-        if let Some(first) = keys.first().filter(|_| self.hasher.key_type().is_none()) {
-            self.hasher = self.hasher.admitting(first.as_key())?;
+        if let Some(first) = keys.first().filter(|_| self.hasher.is_open()) {
+            let admitting = self.hasher.admitting(first.as_key());
+            self.hasher = admitting.map_err(|error| error.at_key(0))?;
         }
         if keys.iter().all(|key| is_plain(&self.hasher, key.as_key())) {
             self.hasher.hash_many(keys, hashes);
@@ -103,6 +106,7 @@ impl CheckedHasher {
             None | Some(KeyType::Text | KeyType::Domain) => self.hash(text),
             Some(KeyType::Hex) => self.hash_hex(text),
             Some(KeyType::Int | KeyType::Hash) => self.hasher.hash_text(text),
+            Some(_) => self.hasher.read_text(text).map(|read| self.settle(read)),
         }
     }
 
@@ -127,8 +131,11 @@ impl CheckedHasher {
     ///
     /// If the keys are not integers, or `value` is not whole, or so large that it may be rounded.
     pub fn hash_float(&mut self, value: f64, mantissa_digits: u32) -> Result<u64, Error> {
-        if let Some(stored) = self.hasher.key_type().filter(|&t| t != KeyType::Int) {
-            return Err(mismatch(stored, "a float"));
+        if !matches!(
+            self.hasher.key_type(),
+            None | Some(KeyType::Int | KeyType::Int128)
+        ) {
+            return Err(self.hasher.refusal_of("a float"));
         }
         let int = value as i64;
         // 2^digits itself is out: the next integer rounds to it.
@@ -145,6 +152,70 @@ impl CheckedHasher {
             ));
         }
         self.hash(&int)
+    }
+
+    /// The hash of a decimal of any precision, from its text.
+    ///
+    /// # Errors
+    ///
+    /// If the keys are not decimals, or `text` spells no finite number.
+    pub fn hash_decimal(&mut self, text: &str) -> Result<u64, Error> {
+        if !matches!(self.hasher.key_type(), None | Some(KeyType::Decimal)) {
+            return Err(self.hasher.refusal_of("a decimal"));
+        }
+        let hash = self.hasher.hash_decimal(text.as_bytes())?;
+        Ok(self.settle((hash, KeyType::Decimal.into())))
+    }
+
+    /// A hasher for each part of keys that have `count` parts, so that a table can be hashed a
+    /// column at a time. A row with a null in it has no key.
+    ///
+    /// ```
+    /// use tamis::{CheckedHasher, KeyHasher};
+    ///
+    /// let mut hasher = CheckedHasher::for_inserts(KeyHasher::default());
+    /// let mut parts = hasher.split(2)?;
+    /// let hash = KeyHasher::join(parts[0].hash(&7)?, parts[1].hash("ash")?);
+    /// hasher.rejoin(parts)?;
+    /// assert_eq!(hash, hasher.hash(&(7, "ash"))?);
+    /// assert!(hasher.hash(&("ash", 7)).is_err());
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the filter's keys have another number of parts, or `count` is not from 1 to 16.
+    pub fn split(&self, count: usize) -> Result<Vec<Self>, Error> {
+        self.hasher.check_part_count(count)?;
+        let part = |index| Self {
+            hasher: if count == 1 {
+                self.hasher
+            } else {
+                self.hasher.part(index)
+            },
+            doubts: Doubts::new(self.doubts.are_of_inserts()),
+        };
+        Ok((0..count).map(part).collect())
+    }
+
+    /// Takes over the types and the warnings that the `parts` from [`Self::split`] have met.
+    ///
+    /// # Errors
+    ///
+    /// If they are the parts of another filter's keys.
+    pub fn rejoin(&mut self, mut parts: Vec<Self>) -> Result<(), Error> {
+        if parts.len() == 1 {
+            return self.merge(parts.remove(0));
+        }
+        // A part that has had only nulls means that there has been no key.
+        if self.hasher.is_open() && parts.iter().all(|part| !part.hasher.is_open()) {
+            let types = Vec::from_iter(parts.iter().filter_map(|part| part.hasher.key_type()));
+            self.hasher = self.hasher.typed(KeyTypes::new(&types)?)?.settled();
+        }
+        for part in parts {
+            self.doubts.merge(part.doubts, Lengths::UNKNOWN);
+        }
+        Ok(())
     }
 
     /// Takes over what `later` has learned: a clone of this hasher that has hashed the next keys.
@@ -174,25 +245,31 @@ impl CheckedHasher {
     }
 
     fn hash_any(&mut self, key: KeyRef<'_>) -> Result<u64, Error> {
-        let Some(stored) = self.hasher.key_type() else {
+        if self.hasher.key_type().is_none() {
             self.hasher = self.hasher.admitting(key)?;
-            return self.hash_any(key);
+        }
+        let bytes = match key {
+            KeyRef::Str(text) => text.as_bytes(),
+            KeyRef::Bytes(bytes) => bytes,
+            _ => return self.hasher.read(key).map(|read| self.settle(read)),
         };
-        let (bytes, given) = match key {
-            KeyRef::Int(_) if stored == KeyType::Int => return Ok(self.hasher.hash(&key)),
-            KeyRef::Int(_) => return Err(mismatch(stored, "an integer")),
-            KeyRef::Str(text) if stored == KeyType::Hex => return self.hash_hex(text.as_bytes()),
-            KeyRef::Str(text) => (text.as_bytes(), "a string"),
-            KeyRef::Bytes(bytes) => (bytes, "bytes"),
-        };
-        match stored {
-            KeyType::Text if self.hasher.ignores_case() => self.doubts.of_caseless(bytes),
-            KeyType::Text => {}
-            KeyType::Domain => self.doubts.of_domain(bytes),
-            KeyType::Hex => self.measure(bytes.len(), bytes),
-            KeyType::Int | KeyType::Hash => return Err(mismatch(stored, given)),
+        match self.hasher.key_type() {
+            Some(KeyType::Text) if self.hasher.ignores_case() => self.doubts.of_caseless(bytes),
+            Some(KeyType::Text) => {}
+            Some(KeyType::Domain) => self.doubts.of_domain(bytes),
+            Some(KeyType::Hex) if matches!(key, KeyRef::Str(_)) => return self.hash_hex(bytes),
+            Some(KeyType::Hex) => self.measure(bytes.len(), bytes),
+            _ => return self.hasher.read(key).map(|read| self.settle(read)),
         }
         Ok(self.hasher.hash(bytes))
+    }
+
+    #[inline]
+    fn settle(&mut self, (hash, key_types): Reading) -> u64 {
+        if self.hasher.is_open() {
+            self.hasher = self.hasher.or_typed(key_types).settled();
+        }
+        hash
     }
 
     #[inline]
@@ -220,6 +297,7 @@ fn is_plain(hasher: &KeyHasher, key: KeyRef<'_>) -> bool {
         KeyRef::Bytes(_) | KeyRef::Str(_) => {
             hasher.key_type() == Some(KeyType::Text) && !hasher.ignores_case()
         }
+        _ => hasher.is_typed_for(key),
     }
 }
 
@@ -233,23 +311,4 @@ fn each<T>(
         *hash = hash_of(item).map_err(|error| error.at_key(index))?;
     }
     Ok(())
-}
-
-#[cold]
-fn mismatch(stored: KeyType, given: &str) -> Error {
-    let taken = match stored {
-        KeyType::Int => "integers",
-        KeyType::Text | KeyType::Domain => "strings or bytes",
-        KeyType::Hex => "strings of hexadecimal digits, or the bytes that they spell",
-        KeyType::Hash => {
-            return error!(
-                KeyMismatch,
-                "the filter holds hashes that its maker computed, so no key can be looked up in it"
-            );
-        }
-    };
-    error!(
-        KeyMismatch,
-        "the filter holds {stored} keys: it takes {taken}, not {given}"
-    )
 }

@@ -5,7 +5,7 @@ use core::mem::discriminant;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Key, KeyRef, KeyType, Lengths, domain, text};
+use super::{Key, KeyRef, KeyType, KeyTypes, Lengths, domain, text};
 use crate::base::cpu::Level;
 use crate::base::error::{Error, Result, error};
 use crate::base::hash::{mix, remix};
@@ -35,7 +35,11 @@ pub struct KeyHasher {
     seed: u64,
     /// The seed, mixed, so that neighbouring seeds do not merely shift integer keys.
     int_offset: u64,
+    key_types: Option<KeyTypes>,
+    /// That of a whole key, which is what a query tests.
     key_type: Option<KeyType>,
+    /// Whether the next key may still change the types.
+    is_open: bool,
     trim: bool,
     ignore_case: bool,
     /// Whether a rule changes bytes, and strings, before they are hashed. Each spares a query several tests.
@@ -51,7 +55,7 @@ impl PartialEq for KeyHasher {
         let rules = |hasher: &Self| {
             (
                 hasher.seed,
-                hasher.key_type,
+                hasher.key_types,
                 hasher.trim,
                 hasher.ignore_case,
             )
@@ -68,19 +72,38 @@ impl Default for KeyHasher {
 }
 
 impl KeyHasher {
-    pub(crate) fn new(seed: u64, key_type: Option<KeyType>, trim: bool, ignore_case: bool) -> Self {
+    #[inline]
+    pub(crate) fn new(
+        seed: u64,
+        key_types: Option<KeyTypes>,
+        trim: bool,
+        ignore_case: bool,
+    ) -> Self {
+        let key_type = key_types.map(KeyTypes::whole);
         let is_text = matches!(key_type, None | Some(KeyType::Text));
+        let may_have_text = is_text || key_type == Some(KeyType::Tuple);
         let rewrites_bytes = is_text && (trim || ignore_case) || key_type == Some(KeyType::Domain);
         Self {
             seed,
             int_offset: remix(seed, 1),
+            key_types,
             key_type,
-            trim: trim && is_text,
-            ignore_case: ignore_case && is_text,
+            is_open: key_types.is_none_or(KeyTypes::are_vague),
+            trim: trim && may_have_text,
+            ignore_case: ignore_case && may_have_text,
             rewrites_bytes,
-            rewrites_strings: rewrites_bytes || key_type == Some(KeyType::Hex),
+            rewrites_strings: rewrites_bytes || key_type.is_some_and(KeyType::parses_strings),
             lengths: Lengths::NONE,
         }
+    }
+
+    /// The hasher of the part at `index` of a key. No record is kept of the lengths of a hex part.
+    #[inline]
+    pub(super) fn part(&self, index: usize) -> Self {
+        let part = self.part_types().and_then(|types| types.get(index));
+        let mut hasher = Self::new(self.seed, part.map(Into::into), self.trim, self.ignore_case);
+        hasher.is_open &= self.is_open;
+        hasher.with_unknown_lengths()
     }
 
     /// The seed of the hash functions.
@@ -91,6 +114,16 @@ impl KeyHasher {
     /// The type of the keys; `None` until a builder or the first key sets it.
     pub fn key_type(&self) -> Option<KeyType> {
         self.key_type
+    }
+
+    /// The type of each part of a key; `None` until a builder or the first key sets them.
+    pub fn key_types(&self) -> Option<KeyTypes> {
+        self.key_types
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_open(&self) -> bool {
+        self.is_open
     }
 
     /// Whether ASCII white space around a text key is dropped.
@@ -112,17 +145,30 @@ impl KeyHasher {
 
     /// The hash of `key`, of whatever type it is: `42` and `"42"` differ.
     ///
-    /// With [`KeyType::Hex`], a string of hexadecimal is the bytes that it spells.
+    /// For hex, UUID, decimal, date and timestamp keys, a string is the key that it spells.
     // Trimming and case apply here, and not only in `hash_text`, so that an
     // insert and a query of one key agree whichever calls they came through.
     #[inline(always)]
     pub fn hash<K: Key + ?Sized>(&self, key: &K) -> u64 {
         match key.as_key() {
-            KeyRef::Int(int) => mix(int.wrapping_add(self.int_offset)),
+            KeyRef::Int(int) => self.hash_int(int),
             KeyRef::Bytes(bytes) => self.hash_bytes(bytes),
             KeyRef::Str(text) if self.rewrites_strings => self.hash_rewritten(text.as_bytes()),
             KeyRef::Str(text) => xxh3_64_with_seed(text.as_bytes(), self.seed),
+            KeyRef::Uuid(bytes) => xxh3_64_with_seed(&bytes, self.seed),
+            KeyRef::Date { days } => self.hash_int(days.cast_unsigned()),
+            KeyRef::Decimal { unscaled, scale } => self.hash_scaled(unscaled, scale),
+            KeyRef::Int128(int)
+            | KeyRef::Timestamp { nanos: int }
+            | KeyRef::TimestampTz { nanos: int } => self.hash_scaled(int, 0),
+            KeyRef::Uint128(int) => self.hash_number(false, int, 0),
+            KeyRef::Parts(parts) => self.hash_parts(parts),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn hash_int(&self, int: u64) -> u64 {
+        mix(int.wrapping_add(self.int_offset))
     }
 
     /// [`Self::hash`] for each key, with vector instructions where they help.
@@ -137,7 +183,8 @@ impl KeyHasher {
     /// The hash of the key that `text` spells, by the key type.
     ///
     /// Integers are decimal, with an optional sign. Hexadecimal is in either
-    /// case, with an optional `0x`. Both may have white space around them.
+    /// case, with an optional `0x`. Dates and timestamps are in ISO 8601. All but text keys may have
+    /// white space around them. Tabs separate the parts of a key.
     ///
     /// # Errors
     ///
@@ -149,7 +196,8 @@ impl KeyHasher {
             None | Some(KeyType::Text | KeyType::Domain) => Ok(self.hash_bytes(text)),
             Some(KeyType::Int) => text::parse_int(text).map(|int| self.hash(&int)),
             Some(KeyType::Hex) => text::with_hex_decoded(text, |bytes| self.hash_bytes(bytes)),
-            Some(KeyType::Hash) => Err(mismatch(KeyType::Hash, KeyType::Text)),
+            Some(KeyType::Hash) => Err(mismatch(KeyType::Hash.into(), KeyType::Text.into())),
+            Some(_) => self.read_text(text).map(|(hash, _)| hash),
         }
     }
 
@@ -166,6 +214,9 @@ impl KeyHasher {
         let hash = |bytes: &[u8]| self.hash_bytes(bytes);
         match self.key_type {
             Some(KeyType::Hex) => text::with_hex_decoded(text, hash).unwrap_or_else(|_| hash(text)),
+            Some(other) if other.parses_strings() => {
+                self.hash_text(text).unwrap_or_else(|_| hash(text))
+            }
             _ => hash(text),
         }
     }
@@ -196,31 +247,46 @@ impl KeyHasher {
         Ok(hashes)
     }
 
-    /// This hasher, with `key_type` if it had none.
+    /// This hasher, with `key_types` if it had none or can still take them.
     #[inline]
-    pub(crate) fn or_typed(self, key_type: KeyType) -> Self {
-        match self.key_type {
-            Some(_) => self,
-            None => Self::new(self.seed, Some(key_type), self.trim, self.ignore_case),
+    pub(crate) fn or_typed(self, key_types: impl Into<KeyTypes>) -> Self {
+        let new = key_types.into();
+        match self.key_types {
+            Some(own) if own == new || !(self.is_open && own.can_become(new)) => self,
+            _ => Self::new(self.seed, Some(new), self.trim, self.ignore_case),
         }
     }
 
-    /// This hasher with `key_type`, unless it has another.
-    pub(crate) fn typed(self, key_type: KeyType) -> Result<Self> {
-        match self.key_type {
-            Some(stored) if stored != key_type => Err(mismatch(stored, key_type)),
-            _ => Ok(self.or_typed(key_type)),
+    /// This hasher with `key_types`, unless it has others.
+    #[inline]
+    pub(crate) fn typed(self, key_types: impl Into<KeyTypes>) -> Result<Self> {
+        let new = key_types.into();
+        let typed = self.or_typed(new);
+        match typed.key_types {
+            Some(stored) if stored != new && !new.can_become(stored) => Err(mismatch(stored, new)),
+            _ => Ok(typed),
         }
     }
 
-    /// Whether [`Self::admitting`] would leave this hasher as it is. For a known type of key it is one comparison.
+    /// This hasher, with the types that it has for good.
+    #[inline]
+    pub(crate) fn settled(mut self) -> Self {
+        self.is_open &= self.key_type.is_none();
+        self
+    }
+
+    /// Whether [`Self::admitting`] would surely leave this hasher as it is. For an integer or a
+    /// string it is one comparison.
     #[inline(always)]
     pub(crate) fn is_typed_for(&self, key: KeyRef<'_>) -> bool {
         match (key, self.key_type) {
             (KeyRef::Bytes(bytes), Some(KeyType::Hex)) => {
                 self.lengths.includes(Lengths::of(bytes.len()))
             }
-            _ => self.key_type == Some(self.type_of(key)),
+            (KeyRef::Int(_) | KeyRef::Bytes(_) | KeyRef::Str(_), _) => {
+                self.key_type == Some(self.type_of(key))
+            }
+            _ => !self.is_open && self.key_types == key.own_types(),
         }
     }
 
@@ -230,7 +296,7 @@ impl KeyHasher {
             KeyRef::Int(_) => KeyType::Int,
             KeyRef::Bytes(_) if self.key_type == Some(KeyType::Hex) => KeyType::Hex,
             _ if self.key_type == Some(KeyType::Domain) => KeyType::Domain,
-            KeyRef::Bytes(_) | KeyRef::Str(_) => KeyType::Text,
+            _ => KeyType::Text,
         }
     }
 
@@ -240,7 +306,7 @@ impl KeyHasher {
     #[inline]
     pub(crate) fn admitting_hashes(self) -> Self {
         if self.key_type.is_some() && self.lengths == Lengths::NONE {
-            return self.with_unknown_lengths();
+            return self.with_unknown_lengths().settled();
         }
         self.or_typed(if self.trim | self.ignore_case {
             KeyType::Text
@@ -254,16 +320,36 @@ impl KeyHasher {
     /// Types do not mix: a reader who goes by the stored type would miss the odd ones out.
     #[inline]
     pub(crate) fn admitting(self, key: KeyRef<'_>) -> Result<Self> {
+        if key.own_type().is_of_tables() || self.is_of_tables() {
+            return self.admitting_value(key);
+        }
         let typed = self.typed(self.type_of(key))?;
         Ok(match key {
             KeyRef::Bytes(bytes) => typed.with_lengths(Lengths::of(bytes.len())),
-            KeyRef::Int(_) | KeyRef::Str(_) => typed,
+            _ => typed,
         })
+    }
+
+    #[inline(never)]
+    fn admitting_value(self, key: KeyRef<'_>) -> Result<Self> {
+        let (_, key_types) = self.read(key)?;
+        Ok(self.or_typed(key_types).with_unknown_lengths().settled())
+    }
+
+    #[inline(always)]
+    fn is_of_tables(&self) -> bool {
+        self.key_type.is_some_and(KeyType::is_of_tables)
     }
 
     /// This hasher as it is once the keys that `texts` spell are in the filter.
     #[inline]
     pub(crate) fn admitting_texts<T: AsRef<[u8]>>(self, texts: &[T]) -> Self {
+        if let Some(first) = texts.first().filter(|_| self.is_open) {
+            // A text that cannot be read fails when it is hashed.
+            if let Ok((_, key_types)) = self.read_text(first.as_ref()) {
+                return self.or_typed(key_types).settled();
+            }
+        }
         if self.key_type != Some(KeyType::Hex) {
             return self.or_typed(KeyType::Text);
         }
@@ -275,12 +361,17 @@ impl KeyHasher {
     #[inline]
     pub(crate) fn adopting(self, other: &Self) -> Result<Self> {
         if self == *other {
-            return Ok(self.with_lengths(other.lengths));
+            return Ok(self.with_record_of(other));
         }
-        other
-            .key_type
-            .map_or(Ok(self), |key_type| self.typed(key_type))?
-            .united(*other)
+        let typed = other.key_types.map_or(Ok(self), |types| self.typed(types));
+        typed?.united(*other)
+    }
+
+    /// With what the keys of `other`, an equal hasher, have settled.
+    #[inline]
+    fn with_record_of(mut self, other: &Self) -> Self {
+        self.is_open &= other.is_open;
+        self.with_lengths(other.lengths)
     }
 
     #[inline]
@@ -308,9 +399,11 @@ impl KeyHasher {
             return Ok(self);
         };
         let mut typed = self.admitting(first).map_err(|error| error.at_key(0))?;
-        let is_hex = typed.key_type == Some(KeyType::Hex);
+        let varies = typed.key_type == Some(KeyType::Hex)
+            || typed.is_of_tables()
+            || first.own_type().is_of_tables();
         for (index, key) in keys.iter().map(K::as_key).enumerate() {
-            if discriminant(&key) != discriminant(&first) || is_hex && !typed.is_typed_for(key) {
+            if discriminant(&key) != discriminant(&first) || varies && !typed.is_typed_for(key) {
                 typed = typed.admitting(key).map_err(|error| error.at_key(index))?;
             }
         }
@@ -319,10 +412,10 @@ impl KeyHasher {
 
     /// The hasher of the union of two filters.
     pub(crate) fn united(self, other: Self) -> Result<Self> {
-        let typed = |hasher: Self, by: Self| by.key_type.map_or(hasher, |by| hasher.or_typed(by));
+        let typed = |hasher: Self, by: Self| by.key_types.map_or(hasher, |by| hasher.or_typed(by));
         let (ours, theirs) = (typed(self, other), typed(other, self));
         if ours == theirs {
-            return Ok(ours.with_lengths(theirs.lengths));
+            return Ok(ours.with_record_of(&theirs));
         }
         if ours.seed != theirs.seed {
             return Err(error!(
@@ -331,7 +424,8 @@ impl KeyHasher {
             ));
         }
         let rules = |hasher: Self| {
-            let key_type = hasher.key_type.map_or("any", KeyType::name);
+            let key_type =
+                (hasher.key_types).map_or("any".into(), |types| alloc::format!("{types}"));
             let trim = if hasher.trim { ", trim" } else { "" };
             let case = if hasher.ignore_case {
                 ", ignore-case"
@@ -353,7 +447,7 @@ impl core::fmt::Debug for KeyHasher {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         f.debug_struct("KeyHasher")
             .field("seed", &self.seed)
-            .field("key_type", &self.key_type)
+            .field("key_types", &self.key_types)
             .field("trim", &self.trim)
             .field("ignore_case", &self.ignore_case)
             .finish()
@@ -361,8 +455,8 @@ impl core::fmt::Debug for KeyHasher {
 }
 
 #[cold]
-fn mismatch(stored: KeyType, given: KeyType) -> Error {
-    let advice = match (stored, given) {
+fn mismatch(stored: KeyTypes, given: KeyTypes) -> Error {
+    let advice = match (stored.whole(), given.whole()) {
         (KeyType::Hex, KeyType::Text) => "; the `_text` calls read hexadecimal",
         (KeyType::Hash, _) => "; only the `_hash` calls take them",
         _ => "",

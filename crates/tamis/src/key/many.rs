@@ -11,8 +11,8 @@ impl KeyHasher {
     pub(crate) fn hash_many_at<K: Key>(&self, level: Level, keys: &[K], hashes: &mut [u64]) {
         assert_eq!(keys.len(), hashes.len(), "one hash for each key");
         // For one concrete type of key, only one of the two is compiled.
-        if let Some(KeyRef::Int(_)) = keys.first().map(K::as_key) {
-            return self.hash_integers(level, keys, hashes);
+        if keys.first().is_some_and(|key| !is_string(key)) {
+            return self.hash_values(level, keys, hashes);
         }
         for (keys, hashes) in keys.chunks(AT_ONCE).zip(hashes.chunks_mut(AT_ONCE)) {
             self.hash_strings(keys, hashes);
@@ -20,7 +20,7 @@ impl KeyHasher {
     }
 
     #[inline(always)]
-    fn hash_integers<K: Key>(&self, level: Level, keys: &[K], hashes: &mut [u64]) {
+    fn hash_values<K: Key>(&self, level: Level, keys: &[K], hashes: &mut [u64]) {
         dispatch!(level, |_isa, keys, hashes| {
             let hasher = *self;
             for (hash, key) in hashes.iter_mut().zip(keys) {
@@ -51,11 +51,11 @@ impl KeyHasher {
     }
 }
 
-/// Prefetches the bytes that `keys` point to. For integers it does nothing.
+/// Prefetches the bytes that `keys` point to. For other keys than strings it does nothing.
 #[inline(always)]
 pub(crate) fn prefetch_bytes<K: Key>(keys: &[K]) {
     for key in keys {
-        if !matches!(key.as_key(), KeyRef::Int(_)) {
+        if is_string(key) {
             prefetch(bytes_of(key).as_ptr());
         }
     }
@@ -68,4 +68,9 @@ fn bytes_of<K: Key>(key: &K) -> &[u8] {
         KeyRef::Str(text) => text.as_bytes(),
         _ => &[],
     }
+}
+
+#[inline(always)]
+fn is_string<K: Key>(key: &K) -> bool {
+    matches!(key.as_key(), KeyRef::Bytes(_) | KeyRef::Str(_))
 }

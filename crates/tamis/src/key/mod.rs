@@ -6,23 +6,27 @@ mod doubts;
 mod hasher;
 mod lengths;
 mod many;
+mod number;
+mod parts;
+mod reading;
 mod text;
+mod time;
+mod types;
 
 use alloc::borrow::{Cow, ToOwned};
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt;
-use core::str::FromStr;
 
 pub use checked::CheckedHasher;
 pub use hasher::KeyHasher;
 pub(crate) use lengths::Lengths;
 pub(crate) use many::prefetch_bytes;
+pub use parts::KeyParts;
+pub use types::{KeyType, KeyTypes};
 
-use crate::base::error::Error;
-
-/// Something that can be put in a filter: an integer, a string or bytes.
+/// Something that can be put in a filter: an integer, a string, bytes, any other [`KeyRef`], or a
+/// tuple of those.
 ///
 /// [`core::hash::Hash`] would not do, as its output may differ between
 /// platforms and releases, and filters are stored.
@@ -58,77 +62,69 @@ pub trait Key {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KeyRef<'a> {
-    /// An integer of any width, sign-extended if it was signed.
+    /// An integer of up to 64 bits, sign-extended if it was signed.
     Int(u64),
     /// Bytes.
     Bytes(&'a [u8]),
-    /// A string. It has the hash of its UTF-8 bytes or, for a hex filter, of the bytes that it spells.
+    /// A string. It has the hash of its UTF-8 bytes or, in a filter of hex, UUID, decimal, date or
+    /// timestamp keys, of the key that it spells.
     Str(&'a str),
+    /// A signed integer of 128 bits. It is one key with an equal integer of any other width.
+    Int128(i128),
+    /// An unsigned integer of 128 bits.
+    Uint128(u128),
+    /// A UUID, with its bytes in the order of its text.
+    Uuid([u8; 16]),
+    /// The number `unscaled` / 10^`scale`. One of more digits is given as a string.
+    Decimal {
+        /// Its digits, without the point.
+        unscaled: i128,
+        /// How many of them follow the point.
+        scale: i32,
+    },
+    /// A day.
+    Date {
+        /// Since 1970-01-01.
+        days: i64,
+    },
+    /// The reading of a clock in no stated zone.
+    Timestamp {
+        /// Since that clock read 1970-01-01 00:00, with 86,400 seconds to each day.
+        nanos: i128,
+    },
+    /// An instant.
+    TimestampTz {
+        /// Since 1970-01-01 00:00 UTC, with 86,400 seconds to each day.
+        nanos: i128,
+    },
+    /// A key of several parts, such as a tuple.
+    Parts(KeyParts<'a>),
 }
 
-/// What the keys of a filter are. It prints and parses as its name in lower case.
-///
-/// ```
-/// use tamis::{Builder, Filter, KeyType};
-///
-/// let filter = Builder::new().build(&[42])?;
-/// assert_eq!(filter.hasher().key_type(), Some(KeyType::Int));
-/// assert!(filter.contains_text("42")?);
-/// # Ok::<(), tamis::Error>(())
-/// ```
-// The discriminants are stored in files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum KeyType {
-    /// Strings or bytes.
-    Text = 1,
-    /// Integers from -2^63 to 2^64 - 1. A negative one and its two's complement are one key.
-    Int = 2,
-    /// Bytes, which queries and the `_text` calls read from hexadecimal. Other inserts refuse a string.
-    Hex = 3,
-    /// Hashes that the caller made. Only the `_hash` calls insert them, and no text stands for one.
-    Hash = 4,
-    /// Domain names: ASCII letters in either case, with or without the final dot and white space
-    /// around. See [`Filter::covers_domain`](crate::Filter::covers_domain).
-    Domain = 5,
-}
-
-impl KeyType {
-    pub(crate) const ALL: &[Self] = &[Self::Text, Self::Int, Self::Hex, Self::Hash, Self::Domain];
-
-    /// The number that stands for `key_type` in a file.
-    pub(crate) fn code(key_type: Option<Self>) -> u8 {
-        key_type.map_or(0, |key_type| key_type as u8)
-    }
-
-    #[inline]
-    pub(crate) fn from_code(code: u8) -> Option<Self> {
-        Self::ALL.iter().copied().find(|&known| known as u8 == code)
-    }
-
-    /// The name in lower case.
-    pub fn name(self) -> &'static str {
+impl KeyRef<'_> {
+    /// The types that this key gives a filter that has none, unless it has too few or many parts.
+    #[inline(always)]
+    pub(crate) fn own_types(self) -> Option<KeyTypes> {
         match self {
-            Self::Text => "text",
-            Self::Int => "int",
-            Self::Hex => "hex",
-            Self::Hash => "hash",
-            Self::Domain => "domain",
+            Self::Parts(parts) => parts.own_types(),
+            _ => Some(self.own_type().into()),
         }
     }
-}
 
-impl fmt::Display for KeyType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for KeyType {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        crate::base::names::by_name("key type", Self::ALL, Self::name, name)
+    /// The type that this key gives a filter that has none.
+    #[inline(always)]
+    fn own_type(self) -> KeyType {
+        match self {
+            Self::Int(_) => KeyType::Int,
+            Self::Bytes(_) | Self::Str(_) => KeyType::Text,
+            Self::Int128(_) | Self::Uint128(_) => KeyType::Int128,
+            Self::Uuid(_) => KeyType::Uuid,
+            Self::Decimal { .. } => KeyType::Decimal,
+            Self::Date { .. } => KeyType::Date,
+            Self::Timestamp { .. } => KeyType::Timestamp,
+            Self::TimestampTz { .. } => KeyType::TimestampTz,
+            Self::Parts(_) => KeyType::Tuple,
+        }
     }
 }
 
@@ -143,6 +139,20 @@ macro_rules! integer_keys {
     )+};
 }
 integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+
+impl Key for i128 {
+    #[inline(always)]
+    fn as_key(&self) -> KeyRef<'_> {
+        KeyRef::Int128(*self)
+    }
+}
+
+impl Key for u128 {
+    #[inline(always)]
+    fn as_key(&self) -> KeyRef<'_> {
+        KeyRef::Uint128(*self)
+    }
+}
 
 macro_rules! slice_keys {
     ($($slice:ty => $variant:ident),+) => {$(

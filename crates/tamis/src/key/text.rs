@@ -2,6 +2,7 @@
 
 use alloc::string::String;
 
+use super::KeyRef;
 use crate::base::error::{Error, Result, error};
 
 /// The integer that `text` spells in decimal, sign-extended.
@@ -12,6 +13,36 @@ pub(super) fn parse_int(text: &[u8]) -> Result<u64> {
         .parse::<u64>()
         .or_else(|_| digits.parse::<i64>().map(i64::cast_unsigned))
         .map_err(|_| malformed(text, "an integer from -2^63 to 2^64 - 1"))
+}
+
+pub(super) fn parse_wide_int(text: &[u8]) -> Result<KeyRef<'static>> {
+    let digits = core::str::from_utf8(text.trim_ascii()).unwrap_or_default();
+    (digits.parse().map(KeyRef::Uint128))
+        .or_else(|_| digits.parse().map(KeyRef::Int128))
+        .map_err(|_| malformed(text, "an integer from -2^127 to 2^128 - 1"))
+}
+
+/// Reads 32 digits in either case, with or without the hyphens, in braces or after `urn:uuid:`.
+pub(super) fn parse_uuid(text: &[u8]) -> Result<[u8; 16]> {
+    let bare = match text.trim_ascii() {
+        [b'{', inside @ .., b'}'] => inside,
+        urn if urn.len() > 9 && urn[..9].eq_ignore_ascii_case(b"urn:uuid:") => &urn[9..],
+        other => other,
+    };
+    let (mut digits, mut bytes) = ([0; 32], [0; 16]);
+    let is_grouped = bare.len() == 36 && [8, 13, 18, 23].iter().all(|&at| bare[at] == b'-');
+    if is_grouped {
+        for (hyphens, group) in [0..8, 8..12, 12..16, 16..20, 20..32]
+            .into_iter()
+            .enumerate()
+        {
+            digits[group.clone()].copy_from_slice(&bare[hyphens..][group]);
+        }
+    }
+    match const_hex::decode_to_slice(if is_grouped { &digits } else { bare }, &mut bytes) {
+        Ok(()) => Ok(bytes),
+        Err(_) => Err(malformed(text, "a UUID")),
+    }
 }
 
 /// Calls `then` with the bytes that `text` spells in hexadecimal. `0x` spells no bytes.
@@ -55,7 +86,7 @@ fn with_scratch<R>(length: usize, body: impl FnOnce(&mut [u8]) -> R) -> R {
 }
 
 #[cold]
-fn malformed(text: &[u8], expected: &str) -> Error {
+pub(super) fn malformed(text: &[u8], expected: &str) -> Error {
     const SHOWN: usize = 80;
     let shown = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
     let ellipsis = if text.len() > SHOWN { "..." } else { "" };

@@ -92,7 +92,7 @@ pub trait Insert: Filter + InsertCore {
     /// only hashes. If they come from its own hasher, call [`Self::set_key_type`] first.
     #[inline(always)]
     fn insert_hash(&mut self, hash: u64) -> Result<bool, Error> {
-        if self.hasher().key_type().is_none() {
+        if self.hasher().is_open() {
             settle_for_one(self, |hasher| Ok(hasher.admitting_hashes()))?;
         }
         self.insert_single(hash)
@@ -126,7 +126,7 @@ pub trait Insert: Filter + InsertCore {
     fn insert_text(&mut self, text: impl AsRef<[u8]>) -> Result<bool, Error> {
         let hasher = self.hasher().admitting_texts(&[&text]);
         let hash = hasher.hash_text(text)?;
-        if self.hasher().key_type().is_none() || self.hasher().lengths() != hasher.lengths() {
+        if self.hasher().is_open() || self.hasher().lengths() != hasher.lengths() {
             settle_for_one(self, |_| Ok(hasher))?;
         }
         self.insert_single(hash)

@@ -2,7 +2,7 @@
 
 use tamis::{AnyFilter, Builder, Filter, KeyType, Kind, ThresholdLayout, ThresholdOptions};
 
-use crate::record::{ABSENT, bits_of, geometry, spell};
+use crate::record::{ABSENT, bits_of, geometry, spell, spell_for};
 
 pub struct Recipe {
     pub name: String,
@@ -32,8 +32,8 @@ impl Recipe {
         let members = self.members.iter().copied();
         match stream.hasher().key_type() {
             Some(KeyType::Hash) => stream.insert_hash_many(&Vec::from_iter(members.map(bits_of))),
-            key_type => {
-                let keys = members.map(|number| spell(key_type, number));
+            _ => {
+                let keys = members.map(|number| spell_for(stream.hasher(), number));
                 stream.insert_text_many(&Vec::from_iter(keys))
             }
         }
@@ -91,6 +91,7 @@ pub fn all() -> Vec<Recipe> {
     recipes.extend(thresholds());
     recipes.extend(keys());
     recipes.extend(deny_lists());
+    recipes.extend(keys_of_tables());
     recipes
 }
 
@@ -133,6 +134,26 @@ fn keys() -> [Recipe; 8] {
         ("hash", of(KeyType::Hash)),
     ]
     .map(|(name, builder)| Recipe::new(format!("keys-{name}"), builder, 300))
+}
+
+fn keys_of_tables() -> [Recipe; 8] {
+    let of = |types: &str| {
+        with_bits(Kind::Line, 8)
+            .seed(7)
+            .key_types(types.parse().unwrap())
+    };
+    let all = "text,int,hex,domain,uuid,decimal,date,timestamp,timestamptz,int128";
+    [
+        ("uuid", of("uuid")),
+        ("decimal", of("decimal")),
+        ("date", of("date")),
+        ("timestamp", of("timestamp")),
+        ("timestamptz", of("timestamptz")),
+        ("int128", of("int128")),
+        ("pair", of("int,text")),
+        ("every-part", of(all).trim(true).ignore_case(true)),
+    ]
+    .map(|(name, builder)| Recipe::new(format!("keys-{name}"), builder, 700))
 }
 
 fn deny_lists() -> [Recipe; 6] {

@@ -1,7 +1,7 @@
 //! What is known of a golden file: NAME.json, beside NAME.tamis.
 
 use serde_json::{Value, json};
-use tamis::{Filter, KeyType};
+use tamis::{Filter, KeyHasher, KeyType};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The numbers of the keys that no file holds.
@@ -15,14 +15,65 @@ pub fn bits_of(number: u64) -> u64 {
 /// The key with a given number, in writing.
 pub fn spell(key_type: Option<KeyType>, number: u64) -> String {
     let bits = bits_of(number);
+    let wide = u128::from(bits) << 64 | u128::from(number);
     match key_type {
         Some(KeyType::Int) if number % 2 == 1 => bits.cast_signed().to_string(),
         Some(KeyType::Int | KeyType::Hash) => bits.to_string(),
         Some(KeyType::Hex) => format!("{bits:016X}"),
         Some(KeyType::Domain) if number < ABSENT.start => format!("H{number}.Example."),
         Some(KeyType::Domain) => format!("www.h{}.example", number - ABSENT.start),
+        Some(KeyType::Uuid) => {
+            let digits = format!("{bits:016X}{number:016x}");
+            [0..8, 8..12, 12..16, 16..20, 20..32]
+                .map(|group| &digits[group])
+                .join("-")
+        }
+        Some(KeyType::Int128) if number % 2 == 1 => {
+            (wide.cast_signed() >> (number % 128)).to_string()
+        }
+        Some(KeyType::Int128) => (wide >> (number % 128)).to_string(),
+        Some(KeyType::Decimal) => {
+            let (sign, whole) = (["-", "", "+"][(number % 3) as usize], bits >> (number % 64));
+            let fraction = if number % 5 < 3 {
+                0
+            } else {
+                wide >> (number % 128)
+            };
+            format!(
+                "{sign}{whole}.{fraction}0e{}",
+                (number % 7).cast_signed() - 3
+            )
+        }
+        Some(KeyType::Date) => {
+            let (year, month, day) = (2 + bits % 9997, 1 + number % 12, 1 + number % 28);
+            format!("{year:04}-{month:02}-{day:02}")
+        }
+        Some(KeyType::Timestamp) => {
+            let (date, hour) = (spell(Some(KeyType::Date), number), number % 24);
+            format!(
+                "{date} {hour:02}:30:59.{:09}",
+                bits % 10_u64.pow((number % 10) as u32)
+            )
+        }
+        Some(KeyType::TimestampTz) => {
+            let zone = ["Z", "+01", "-05:30"][(number % 3) as usize];
+            spell(Some(KeyType::Timestamp), number) + zone
+        }
         // The key rules each change it, and its lengths reach every branch of XXH3.
         _ => format!(" É{number}{}\t", "K".repeat((number % 300) as usize)),
+    }
+}
+
+/// [`spell`] for a key that may have several parts.
+pub fn spell_for(hasher: &KeyHasher, number: u64) -> String {
+    match hasher.key_types().filter(|types| types.part_count() > 1) {
+        Some(types) => {
+            let parts = types
+                .parts()
+                .map(|part| spell(Some(part), number).replace('\t', " "));
+            Vec::from_iter(parts).join("\t")
+        }
+        None => spell(hasher.key_type(), number),
     }
 }
 
@@ -31,7 +82,7 @@ pub fn passing(filter: &impl Filter, numbers: &[u64]) -> Vec<u64> {
     let hasher = filter.hasher();
     let hash = |&number| match hasher.key_type() {
         Some(KeyType::Hash) => bits_of(number),
-        key_type => hasher.hash_text(spell(key_type, number)).unwrap(),
+        _ => hasher.hash_text(spell_for(hasher, number)).unwrap(),
     };
     let hashes: Vec<u64> = numbers.iter().map(hash).collect();
     let mut answers = vec![false; hashes.len()];
@@ -49,7 +100,7 @@ pub fn record(filter: &impl Filter, members: &[u64]) -> Value {
     let false_positives = passing(filter, &Vec::from_iter(ABSENT));
     let mut record = json!({
         "kind": filter.kind().name(),
-        "key_type": hasher.key_type().map(KeyType::name),
+        "key_type": hasher.key_types().map(|types| types.to_string()),
         "trim": hasher.trims(),
         "ignore_case": hasher.ignores_case(),
         "seed": hasher.seed(),

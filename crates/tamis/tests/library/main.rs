@@ -11,6 +11,7 @@ mod fuse;
 mod growing;
 mod hashes;
 mod incremental;
+mod key_types;
 mod keys;
 mod layers;
 mod line;

@@ -4,17 +4,23 @@ It shares no code with the library, so the golden files check the documents as w
 Of the threshold filter's layouts it reads `inline` and `plain`.
 """
 
+import re
 import struct
+import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from functools import reduce
 
 from xxhash import xxh3_64_intdigest as xxh3
 
 MAGIC = bytes.fromhex("89 54 41 4D 49 53 0D 0A")
 KEY_TYPES = [None, "text", "int", "hex", "hash", "domain"]
+KEY_TYPES += ["uuid", "decimal", "date", "timestamp", "timestamptz", "int128", "tuple"]
 TRIM, IGNORE_CASE = 1, 2
 REQUIRED = 2**63
-NOTE, KEY_LENGTHS, EXCEPTIONS = 1, 2, REQUIRED + 3
+NOTE, KEY_LENGTHS, EXCEPTIONS, KEY_PARTS = 1, 2, REQUIRED + 3, REQUIRED + 4
 WHITE_SPACE = b"\x09\x0a\x0c\x0d\x20"
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
 BLOOM_SALTS = struct.unpack(
@@ -43,16 +49,50 @@ class Filter:
             return None
         return [bit + 1 for bit in range(64) if field(self.sections[KEY_LENGTHS], bit, 1)]
 
+    @property
+    def key_types(self) -> str | None:
+        codes = self.sections.get(KEY_PARTS, b"")
+        return ",".join(str(KEY_TYPES[code]) for code in codes) or self.key_type
+
     def hash(self, key: str) -> int:
-        """The hash of a key in writing; an int or a hash is in decimal."""
-        if self.key_type == "hash":
-            return int(key)
-        if self.key_type == "int":
-            return mix((int(key) + remix(self.seed, 1)) % 2**64)
-        if self.key_type == "hex":
-            return xxh3(bytes.fromhex(key), self.seed)
-        if self.key_type == "domain":
-            return xxh3(domain_name(key), self.seed)
+        """The hash of a key in writing; an int or a hash is in decimal, and tabs separate parts."""
+        if self.key_type != "tuple":
+            return self.hash_part(self.key_type, key)
+        parts = zip(self.sections[KEY_PARTS], key.split("\t"), strict=True)
+        return reduce(join, (self.hash_part(KEY_TYPES[code], part) for code, part in parts))
+
+    def hash_int(self, k: int) -> int:
+        return mix((k + remix(self.seed, 1)) % 2**64)
+
+    def hash_number(self, number: int | Decimal) -> int:
+        c, denominator = number.as_integer_ratio()
+        if denominator == 1 and -(2**63) <= c < 2**64:
+            return self.hash_int(c)
+        e = -denominator.bit_length()
+        c = c * 10**-e // denominator
+        while c % 10 == 0:
+            c, e = c // 10, e + 1
+        digits = self.hash_int(c) if abs(c) < 2**63 else xxh3(str(c).encode(), self.seed)
+        return join(digits, self.hash_int(e))
+
+    def hash_part(self, key_type: str | None, key: str) -> int:
+        match key_type:
+            case "hash":
+                return int(key)
+            case "int":
+                return self.hash_int(int(key))
+            case "hex":
+                return xxh3(bytes.fromhex(key), self.seed)
+            case "domain":
+                return xxh3(domain_name(key), self.seed)
+            case "uuid":
+                return xxh3(uuid.UUID(key).bytes, self.seed)
+            case "decimal" | "int128":
+                return self.hash_number(Decimal(key))
+            case "date":
+                return self.hash_int((date.fromisoformat(key) - date(1970, 1, 1)).days)
+            case "timestamp" | "timestamptz":
+                return self.hash_number(nanoseconds(key))
         text = key.encode()
         if self.flags & TRIM:
             text = text.strip(WHITE_SPACE)
@@ -79,6 +119,18 @@ class Filter:
             if LOOKUPS[self.kind](self, h):
                 return True
         return False
+
+
+def join(so_far: int, part: int) -> int:
+    return remix(part, so_far)
+
+
+def nanoseconds(key: str) -> int:
+    """Python's timestamps stop at microseconds, so the fraction is read apart."""
+    moment = datetime.fromisoformat(key)
+    since = moment - datetime(1970, 1, 1, tzinfo=UTC if moment.tzinfo else None)
+    fraction = "".join(re.findall(r"\.(\d+)", key))
+    return since // timedelta(seconds=1) * 10**9 + int(fraction.ljust(9, "0"))
 
 
 def domain_name(key: str) -> bytes:
@@ -116,7 +168,7 @@ def by_type(sections: bytes) -> dict[int, bytes]:
     found, start = {}, 0
     while start < len(sections) and field(sections, 8 * start, 64) != 0:
         section_type, length = struct.unpack_from("<2Q", sections, start)
-        if section_type & REQUIRED and section_type != EXCEPTIONS:
+        if section_type & REQUIRED and section_type not in (EXCEPTIONS, KEY_PARTS):
             raise ValueError("needs a newer reader")
         found[section_type] = sections[start + 16 : start + 16 + length]
         start += 16 + (length + 7) // 8 * 8

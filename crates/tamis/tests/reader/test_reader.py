@@ -16,6 +16,9 @@ NAMES = sorted(path.stem for path in FILES.glob("*.tamis") if not path.stem.star
 def spell(key_type, number):
     """As in golden/record.rs."""
     bits = xxh3_64_intdigest(number.to_bytes(8, "little"))
+    wide = bits << 64 | number
+    if key_type and "," in key_type:
+        return "\t".join(spell(part, number).replace("\t", " ") for part in key_type.split(","))
     if key_type == "int" and number % 2 == 1 and bits >= 2**63:
         return str(bits - 2**64)
     if key_type in ("int", "hash"):
@@ -24,6 +27,19 @@ def spell(key_type, number):
         return f"{bits:016X}"
     if key_type == "domain":
         return f"H{number}.Example." if number < 2**40 else f"www.h{number - 2**40}.example"
+    if key_type == "uuid":
+        return f"{wide:032x}"
+    if key_type == "int128":
+        return str((wide - 2**128 if number % 2 == 1 and wide >= 2**127 else wide) >> number % 128)
+    if key_type == "decimal":
+        sign, fraction = ["-", "", "+"][number % 3], 0 if number % 5 < 3 else wide >> number % 128
+        return f"{sign}{bits >> number % 64}.{fraction}0e{number % 7 - 3}"
+    if key_type == "date":
+        return f"{2 + bits % 9997:04}-{1 + number % 12:02}-{1 + number % 28:02}"
+    if key_type == "timestamp":
+        return f"{spell('date', number)} {number % 24:02}:30:59.{bits % 10 ** (number % 10):09}"
+    if key_type == "timestamptz":
+        return spell("timestamp", number) + ["Z", "+01", "-05:30"][number % 3]
     return f" É{number}{'K' * (number % 300)}\t"
 
 
@@ -40,13 +56,14 @@ def test_the_answers_are_those_of_the_library(name):
     record = json.loads((FILES / f"{name}.json").read_text())
     loaded = load(name)
     assert KINDS[loaded.kind] == record["kind"]
-    for field in ["key_type", "seed", "key_count"]:
+    assert loaded.key_types == record["key_type"]
+    for field in ["seed", "key_count"]:
         assert getattr(loaded, field) == record[field]
     assert loaded.note == record.get("note")
     assert loaded.key_lengths == record.get("key_lengths")
 
     def passing(numbers):
-        return [number for number in numbers if spell(loaded.key_type, number) in loaded]
+        return [number for number in numbers if spell(loaded.key_types, number) in loaded]
 
     members = record["members"]
     if isinstance(members, int):

@@ -1,17 +1,17 @@
 //! The blocked Bloom filter that threads share.
 
 use core::fmt;
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicU8, AtomicU64};
 
 use super::kernel::{BLOCK_BYTES, pattern};
 use super::{BlockedBloomFilter, Sizing};
 use crate::base::cpu::prefetch;
 use crate::base::error::Error;
 use crate::base::storage::{AtomicWords, Storage};
-use crate::key::{Key, KeyHasher, KeyType};
+use crate::key::{Key, KeyHasher, KeyRef, KeyTypes};
 use crate::traits::batch::{Hashes, is_far};
-use crate::traits::filter::Common;
+use crate::traits::filter::{Common, Hashing};
 use crate::traits::insert::InsertCore;
 use crate::traits::pipeline;
 use crate::traits::rate::Target;
@@ -40,10 +40,10 @@ use crate::traits::rate::Target;
 /// # Ok::<(), tamis::Error>(())
 /// ```
 pub struct AtomicBlockedBloomFilter {
-    /// Its hasher's key type may be behind `key_type`; hashes do not depend on it.
+    /// Its hasher's types may be behind `settled_types`.
     common: Common,
-    /// A [`KeyType`]'s discriminant, or 0 until the first key.
-    key_type: AtomicU8,
+    /// The [`KeyTypes`] that a first key has settled since the filter was made, or 0.
+    settled_types: AtomicU64,
     sizing: Sizing,
     words: AtomicWords,
 }
@@ -92,7 +92,7 @@ impl AtomicBlockedBloomFilter {
         // Threads that insert at once keep no record of the lengths of hex keys.
         common.hasher = common.hasher.with_unknown_lengths();
         Ok(Self {
-            key_type: KeyType::code(common.hasher.key_type()).into(),
+            settled_types: AtomicU64::new(0),
             common,
             sizing,
             words: AtomicWords::zeroed(sizing.shape.bytes() / 8)?,
@@ -102,24 +102,27 @@ impl AtomicBlockedBloomFilter {
     /// The seed and the key rules.
     #[inline]
     pub fn hasher(&self) -> KeyHasher {
-        let key_type = KeyType::from_code(self.key_type.load(Relaxed));
-        key_type.map_or(self.common.hasher, |key_type| {
-            self.common.hasher.or_typed(key_type)
-        })
+        let hasher = self.common.hasher;
+        if !hasher.is_open() {
+            return hasher;
+        }
+        let settled = KeyTypes::from_word(self.settled_types.load(Relaxed));
+        settled.map_or(hasher, |types| hasher.or_typed(types).settled())
     }
 
     /// As [`Insert::insert`](crate::Insert::insert). Threads that race on one key may each find it new.
     #[inline]
     pub fn insert<K: Key + ?Sized>(&self, key: &K) -> Result<bool, Error> {
-        self.settle_key_type(|hasher| hasher.admitting(key.as_key()))?;
-        Ok(self.set(self.common.hasher.hash(key)))
+        if !self.has_type_of(key) {
+            self.settle_key_type(|hasher| hasher.admitting(key.as_key()))?;
+        }
+        Ok(self.set(self.hash(key)))
     }
 
     /// As [`Insert::insert_many`](crate::Insert::insert_many).
     pub fn insert_many<K: Key>(&self, keys: &[K]) -> Result<(), Error> {
         self.settle_key_type(|hasher| hasher.admitting_all(keys))?;
-        self.common
-            .hashing()
+        self.hashing()
             .with_hashes(keys, |hashes| self.set_all(hashes));
         Ok(())
     }
@@ -143,13 +146,12 @@ impl AtomicBlockedBloomFilter {
     /// As [`Filter::contains`](crate::Filter::contains).
     #[inline]
     pub fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
-        self.contains_hash(self.common.hasher.hash(key))
+        self.contains_hash(self.hash(key))
     }
 
     /// As [`Filter::contains_many`](crate::Filter::contains_many).
     pub fn contains_many<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
-        self.common
-            .hashing()
+        self.hashing()
             .with_hashes(keys, |hashes| self.answer(hashes, answers));
     }
 
@@ -206,6 +208,29 @@ impl AtomicBlockedBloomFilter {
         pipeline::for_each(hashes, is_far(size_of_val(&*self.words)), fetch, visit);
     }
 
+    /// How a string is hashed can depend on the types that a first key has settled.
+    #[inline(always)]
+    fn hash<K: Key + ?Sized>(&self, key: &K) -> u64 {
+        if matches!(key.as_key(), KeyRef::Int(_)) || self.has_type_of(key) {
+            return self.common.hasher.hash(key);
+        }
+        self.hasher().hash(key)
+    }
+
+    fn hashing(&self) -> Hashing {
+        let mut hashing = self.common.hashing();
+        hashing.hasher = self.hasher();
+        hashing
+    }
+
+    /// Whether `key` is plainly of the filter's type, which spares an insert the making of a hasher.
+    #[inline(always)]
+    fn has_type_of<K: Key + ?Sized>(&self, key: &K) -> bool {
+        let own = key.as_key().own_types();
+        self.common.hasher.is_typed_for(key.as_key())
+            || own.is_some() && KeyTypes::from_word(self.settled_types.load(Relaxed)) == own
+    }
+
     /// Gives the filter the key type that `admit` finds, unless another thread gave it one first.
     #[inline]
     fn settle_key_type(
@@ -213,10 +238,11 @@ impl AtomicBlockedBloomFilter {
         admit: impl Fn(KeyHasher) -> Result<KeyHasher, Error>,
     ) -> Result<(), Error> {
         let before = self.hasher();
-        if let (None, Some(key_type)) = (before.key_type(), admit(before)?.key_type())
-            && self
-                .key_type
-                .compare_exchange(0, key_type as u8, Relaxed, Relaxed)
+        let after = admit(before)?;
+        if before.is_open()
+            && !after.is_open()
+            && (self.settled_types)
+                .compare_exchange(0, KeyTypes::to_word(after.key_types()), Relaxed, Relaxed)
                 .is_err()
         {
             admit(self.hasher())?;

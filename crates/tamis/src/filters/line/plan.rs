@@ -172,7 +172,13 @@ impl LinePlan {
         let header = Header::decode(bytes)?;
         let [shape @ .., o0, o1, o2, o3, shard, key_count] =
             header.fixed_geometry::<PIECE_WORDS>()?;
-        if (header.kind, header.hasher, header.key_count, shape)
+        // A piece has no sections, and so does not say what the parts of a tuple are.
+        let key_types = self
+            .hasher()
+            .key_types()
+            .filter(|types| types.part_count() > 1);
+        let hasher = key_types.map_or(header.hasher, |types| header.hasher.or_typed(types));
+        if (header.kind, hasher, header.key_count, shape)
             != (
                 Kind::Line,
                 self.stored_hasher(),

@@ -1,0 +1,114 @@
+//! One hash for each exact number, whatever its width and scale. The file format depends on all of it.
+
+use alloc::vec::Vec;
+use core::fmt::Write;
+
+use arrayvec::ArrayString;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::KeyHasher;
+use super::text::malformed;
+use crate::base::error::Result;
+
+/// Any number of so many digits fits in 128 bits.
+const DIGITS_THAT_FIT: usize = 38;
+
+/// `value` as [`KeyRef::Int`](super::KeyRef::Int) has it, if it is in that range.
+#[inline(always)]
+pub(super) fn narrowed(value: i128) -> Option<u64> {
+    (i64::MIN.into()..=u64::MAX.into())
+        .contains(&value)
+        .then_some(value as u64)
+}
+
+impl KeyHasher {
+    /// The hash of `unscaled` / 10^`scale`.
+    #[inline(always)]
+    pub(super) fn hash_scaled(&self, unscaled: i128, scale: i32) -> u64 {
+        match narrowed(unscaled) {
+            Some(int) if scale == 0 => self.hash_int(int),
+            _ => self.hash_number(unscaled < 0, unscaled.unsigned_abs(), -i64::from(scale)),
+        }
+    }
+
+    /// The hash of ±`magnitude` × 10^`exponent`.
+    pub(super) fn hash_number(
+        &self,
+        is_negative: bool,
+        mut magnitude: u128,
+        mut exponent: i64,
+    ) -> u64 {
+        // Dividing 128 bits is a call, so it is done only while the number needs them.
+        while magnitude > u64::MAX.into() && magnitude.is_multiple_of(10) {
+            (magnitude, exponent) = (magnitude / 10, exponent + 1);
+        }
+        let signed = |size: u64| i128::from(size) * if is_negative { -1 } else { 1 };
+        if let Ok(mut digits) = u64::try_from(magnitude) {
+            if digits == 0 {
+                return self.hash_int(0);
+            }
+            while digits.is_multiple_of(10) {
+                (digits, exponent) = (digits / 10, exponent + 1);
+            }
+            let power = u32::try_from(exponent)
+                .ok()
+                .and_then(|exponent| 10_u64.checked_pow(exponent));
+            if let Some(int) = power.and_then(|power| narrowed(signed(power.checked_mul(digits)?)))
+            {
+                return self.hash_int(int);
+            }
+            if digits < 1 << 63 {
+                return self.with_exponent(self.hash_int(signed(digits) as u64), exponent);
+            }
+            magnitude = digits.into();
+        }
+        let mut text = ArrayString::<40>::new();
+        let sign = if is_negative { "-" } else { "" };
+        write!(text, "{sign}{magnitude}").expect("128 bits are at most 39 digits");
+        self.hash_digits(text.as_bytes(), exponent)
+    }
+
+    /// The hash of the number that `text` spells, as in `-19.90` or `1.99e1`.
+    pub(super) fn hash_decimal(&self, text: &[u8]) -> Result<u64> {
+        let (is_negative, whole, fraction, exponent) = split_decimal(text.trim_ascii())
+            .ok_or_else(|| malformed(text, "a decimal number, such as -19.90"))?;
+        let digits = || whole.iter().chain(fraction).copied();
+        let trailing_zeros = digits().rev().take_while(|&digit| digit == b'0').count();
+        let significant = digits()
+            .take(whole.len() + fraction.len() - trailing_zeros)
+            .skip_while(|&digit| digit == b'0');
+        let exponent = i64::from(exponent) - fraction.len() as i64 + trailing_zeros as i64;
+        if significant.clone().count() <= DIGITS_THAT_FIT {
+            let magnitude = significant.fold(0, |sum, digit| 10 * sum + u128::from(digit - b'0'));
+            return Ok(self.hash_number(is_negative, magnitude, exponent));
+        }
+        let sign = is_negative.then_some(b'-');
+        let text = Vec::from_iter(sign.into_iter().chain(significant));
+        Ok(self.hash_digits(&text, exponent))
+    }
+
+    fn hash_digits(&self, signed_digits: &[u8], exponent: i64) -> u64 {
+        self.with_exponent(xxh3_64_with_seed(signed_digits, self.seed()), exponent)
+    }
+
+    fn with_exponent(&self, hash: u64, exponent: i64) -> u64 {
+        Self::join(hash, self.hash_int(exponent.cast_unsigned()))
+    }
+}
+
+/// Whether it is negative, the digits before and after the point, and the exponent.
+fn split_decimal(text: &[u8]) -> Option<(bool, &[u8], &[u8], i32)> {
+    let unsigned = match text {
+        [b'-' | b'+', rest @ ..] => rest,
+        _ => text,
+    };
+    let mut halves = unsigned.splitn(2, |byte| matches!(byte, b'e' | b'E'));
+    let mut digits = halves.next()?.splitn(2, |&byte| byte == b'.');
+    let exponent = match halves.next() {
+        Some(exponent) => str::from_utf8(exponent).ok()?.parse().ok()?,
+        None => 0,
+    };
+    let (whole, fraction) = (digits.next()?, digits.next().unwrap_or_default());
+    (whole.len() + fraction.len() > 0 && whole.iter().chain(fraction).all(u8::is_ascii_digit))
+        .then_some((text.starts_with(b"-"), whole, fraction, exponent))
+}
