@@ -11,7 +11,7 @@ use tamis_slatedb::TamisFilterPolicy;
 
 use store::{ORDERS_A_USER, Store, UpToSlash, key};
 
-const USERS: usize = 100_000;
+const USERS: usize = 20_000;
 const PASSES: usize = 3;
 
 /// What `job` gives, and the microseconds that it took for each user in the store.
