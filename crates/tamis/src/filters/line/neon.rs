@@ -6,29 +6,62 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::kernel::{Kernel, Lanes, Reading, Window, lane_methods};
+use super::kernel::{Kernel, Lanes, Reading, Readings, Window, lane_methods};
 use crate::base::cpu::Neon;
 
 impl Kernel for Neon {
     #[inline(always)]
     fn read(self, window: &Window, row: u64) -> Reading {
-        let pairs: [uint8x16_t; 4] = cast(*window);
+        let (half_words, top_bytes) = by_half_word(self, window, row);
         let weights: uint8x8_t = cast(0x8040_2010_0804_0201_u64);
         // SAFETY: `self` proves NEON.
         unsafe {
-            let row = vreinterpretq_u8_u64(vdupq_n_u64(row));
-            let [a, b, c, d] = pairs.map(|pair| vcntq_u8(vandq_u8(pair, row)));
-            let half_words = vpaddq_u8(vpaddq_u8(a, b), vpaddq_u8(c, d));
             let counts = vget_low_u8(vpaddq_u8(half_words, half_words));
-
-            let table = uint8x16x4_t(pairs[0], pairs[1], pairs[2], pairs[3]);
-            let top_bytes = vqtbl4_u8(table, cast([7_u8, 15, 23, 31, 39, 47, 55, 63]));
             let gather = |bytes, bit| vaddv_u8(vand_u8(vtst_u8(bytes, vdup_n_u8(bit)), weights));
             Reading {
                 parities: gather(counts, 1),
                 tops: gather(top_bytes, 0x80),
             }
         }
+    }
+
+    /// Pairwise sums join the four keys, so the last steps serve them all.
+    #[inline(always)]
+    fn read_four(self, windows: [&Window; 4], rows: &[u64; 4]) -> Readings {
+        let weights: uint8x16_t = cast([0x8040_2010_0804_0201_u64; 2]);
+        let [a, b, c, d] = [0, 1, 2, 3].map(
+            #[inline(always)]
+            |key| by_half_word(self, windows[key], rows[key]),
+        );
+        // SAFETY: `self` proves NEON.
+        let [parities, tops, ..]: [[u8; 4]; 4] = cast(unsafe {
+            let weighed = |bytes, bit| vandq_u8(vtstq_u8(bytes, vdupq_n_u8(bit)), weights);
+            let counts = [vpaddq_u8(a.0, b.0), vpaddq_u8(c.0, d.0)];
+            let tops = [vcombine_u8(a.1, b.1), vcombine_u8(c.1, d.1)];
+            let fours = vpaddq_u8(
+                vpaddq_u8(weighed(counts[0], 1), weighed(counts[1], 1)),
+                vpaddq_u8(weighed(tops[0], 0x80), weighed(tops[1], 0x80)),
+            );
+            vpaddq_u8(fours, fours)
+        });
+        Readings { parities, tops }
+    }
+}
+
+/// How many bits of each half of each word are under `row`, and each word's top byte.
+#[inline(always)]
+fn by_half_word(_proof: Neon, window: &Window, row: u64) -> (uint8x16_t, uint8x8_t) {
+    // SAFETY: the token proves NEON, and the load is of exactly the window.
+    unsafe {
+        let (pairs, row) = (
+            vld1q_u8_x4(window.as_ptr()),
+            vreinterpretq_u8_u64(vdupq_n_u64(row)),
+        );
+        let count = |pair| vcntq_u8(vandq_u8(pair, row));
+        let low = vpaddq_u8(count(pairs.0), count(pairs.1));
+        let high = vpaddq_u8(count(pairs.2), count(pairs.3));
+        let top_bytes = vqtbl4_u8(pairs, cast([7_u8, 15, 23, 31, 39, 47, 55, 63]));
+        (vpaddq_u8(low, high), top_bytes)
     }
 }
 
