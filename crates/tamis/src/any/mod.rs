@@ -16,7 +16,8 @@ use crate::base::storage::{Buffer, Storage};
 use crate::container::Header;
 use crate::container::kind::{Kind, kind_table};
 use crate::traits::batch::Hashes;
-use crate::traits::filter::{Common, Core, Filter, describe};
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter, describe};
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::remove::{Remove, RemoveCore};
 use crate::{

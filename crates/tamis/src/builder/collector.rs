@@ -12,7 +12,7 @@ use crate::base::memory::Budget;
 use crate::base::sort::{ALL_HASHES, sort_distinct};
 use crate::base::workers::Workers;
 use crate::traits::build::Sorted;
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 
 /// Repeats are looked for when this many hashes have come, or an eighth as many as are held.
 const LEAST_STEP: usize = 1 << 20;

@@ -26,7 +26,8 @@ use crate::base::error::{Error, error};
 use crate::base::warning::{Warning, WarningKind};
 use crate::base::workers::Stop;
 use crate::key::Lengths;
-use crate::traits::filter::{Common, Filter};
+use crate::traits::common::Common;
+use crate::traits::filter::Filter;
 use crate::traits::rate::{self, MAX_KEYS, Percent};
 use crate::{
     AnyFilter, Key, KeyHasher, KeyType, KeyTypes, Kind, LinePlan, ThresholdOptions, Window,

@@ -8,7 +8,7 @@ use crate::container::kind::{Kind, kind_table};
 use crate::filters::threshold;
 use crate::key::KeyType;
 use crate::traits::build::{Build, Sorted};
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 use crate::traits::rate::{DEFAULT_FPR, Target};
 
 /// The rate for domain names when none is asked for.

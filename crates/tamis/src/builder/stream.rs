@@ -13,7 +13,8 @@ use crate::base::memory::Budget;
 use crate::base::workers::{Stop, Workers};
 use crate::key::domain;
 use crate::traits::batch::Hashes;
-use crate::traits::filter::{Common, Core};
+use crate::traits::common::Common;
+use crate::traits::filter::Core;
 use crate::traits::insert::InsertCore;
 use crate::{AnyFilter, Insert, Key, KeyHasher, KeyRef, KeyType, Kind};
 

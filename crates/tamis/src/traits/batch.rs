@@ -3,14 +3,11 @@
 use crate::base::cpu::prefetch;
 use crate::base::storage::LINE_BYTES;
 
-/// Keys a chunk. A filter's arrays for one chunk fit in the first-level cache.
+/// Keys a chunk, for work that passes over its keys several times. They fit in the first-level cache.
 pub(crate) const CHUNK: usize = 1024;
 
 /// Below this many keys, single calls beat starting the pipeline.
 pub(crate) const SMALLEST_BATCH: usize = 32;
-
-/// How many keys ahead of its probe a place is prefetched.
-const AHEAD: usize = 128;
 
 /// Up to this size a filter sits in the second-level cache, and prefetching only costs.
 const CACHED_BYTES: usize = 512 << 10;
@@ -83,30 +80,6 @@ pub(crate) fn is_far(bytes: usize) -> bool {
     bytes > CACHED_BYTES
 }
 
-/// Calls `probe` on `0..count` in order and, if `far`, `fetch` on each index well before.
-#[inline(always)]
-pub(crate) fn look_ahead(
-    count: usize,
-    far: bool,
-    fetch: impl Fn(usize),
-    mut probe: impl FnMut(usize),
-) {
-    let mut fetched_ahead = 0;
-    if far {
-        for index in 0..count.min(AHEAD) {
-            fetch(index);
-        }
-        fetched_ahead = count.saturating_sub(AHEAD);
-        for index in 0..fetched_ahead {
-            fetch(index + AHEAD);
-            probe(index);
-        }
-    }
-    for index in fetched_ahead..count {
-        probe(index);
-    }
-}
-
 /// Prefetches the `count` items that a batch, now at `first`, will reach a few groups on.
 ///
 /// The hardware loses the stream of keys among a filter's random reads.
@@ -123,33 +96,5 @@ pub(crate) fn prefetch_ahead<T>(items: &[T], first: usize, count: usize) {
 pub(crate) fn prefetch_all<T>(items: *const [T]) {
     for offset in (0..items.len() * size_of::<T>()).step_by(LINE_BYTES) {
         prefetch(items.cast::<T>().wrapping_byte_add(offset));
-    }
-}
-
-/// The indices, within a chunk, of the keys that need another pass.
-pub(crate) struct Pending<'a> {
-    indices: &'a mut PendingRoom,
-    count: usize,
-}
-
-/// The memory of a [`Pending`], apart so that its count can stay in a register.
-pub(crate) type PendingRoom = [u16; CHUNK];
-
-impl<'a> Pending<'a> {
-    #[inline(always)]
-    pub(crate) fn new(indices: &'a mut PendingRoom) -> Self {
-        Self { indices, count: 0 }
-    }
-
-    /// Adds `index` if `wanted`, without a branch. At most [`CHUNK`] calls.
-    #[inline(always)]
-    pub(crate) fn push_if(&mut self, wanted: bool, index: usize) {
-        self.indices[self.count % CHUNK] = index as u16;
-        self.count += usize::from(wanted);
-    }
-
-    #[inline(always)]
-    pub(crate) fn finish(self) -> &'a [u16] {
-        &self.indices[..self.count]
     }
 }

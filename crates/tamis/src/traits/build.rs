@@ -3,7 +3,7 @@
 use core::fmt::Debug;
 
 use super::batch::Hashes;
-use super::filter::Common;
+use super::common::Common;
 use super::insert::InsertCore;
 use super::rate::Target;
 use crate::base::error::Result;

@@ -5,15 +5,13 @@ use core::fmt;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::base::cpu::Level;
 use crate::base::error::Error;
-use crate::container::exceptions::Exceptions;
 use crate::container::kind::Kind;
-use crate::container::sections::Sections;
 use crate::container::{Extent, Header, header_bytes};
-use crate::key::{Key, KeyHasher, prefetch_bytes};
+use crate::key::{Key, KeyHasher};
 use crate::traits::answers;
-use crate::traits::batch::{Hashes, SMALLEST_BATCH, prefetch_ahead};
+use crate::traits::batch::{Hashes, SMALLEST_BATCH};
+use crate::traits::common::Common;
 
 /// Queries, figures and saving, for every kind of filter. Sealed.
 ///
@@ -335,100 +333,6 @@ pub(crate) trait Core: Sync {
 
     /// The answers of the structure, before any exceptions. `answers` is as long as `hashes`.
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]);
-}
-
-/// What every filter carries besides its own structure.
-#[derive(Clone, Debug)]
-pub(crate) struct Common {
-    pub(crate) hasher: KeyHasher,
-    pub(crate) level: Level,
-    pub(crate) sections: Sections,
-}
-
-impl Common {
-    pub(crate) fn new(hasher: KeyHasher) -> Self {
-        Self {
-            hasher,
-            level: Level::detect(),
-            sections: Sections::default(),
-        }
-    }
-
-    /// That of the union of two filters.
-    pub(crate) fn united(&self, other: &Self) -> Result<Self, Error> {
-        Ok(Self {
-            hasher: self.hasher.united(other.hasher)?,
-            level: self.level,
-            sections: self.sections.united(&other.sections)?,
-        })
-    }
-
-    /// A static filter's answer for `hash`, given how to get that of its structure.
-    #[inline(always)]
-    pub(crate) fn except(&self, hash: u64, structure: impl FnOnce() -> bool) -> bool {
-        #[inline(never)]
-        fn consult(exceptions: &Exceptions, hash: u64, structure: impl FnOnce() -> bool) -> bool {
-            structure() && !exceptions.hold(hash)
-        }
-        // Tested first, so that a filter without any has no branch on the answer.
-        match self.sections.exceptions.count() {
-            0 => structure(),
-            _ => consult(&self.sections.exceptions, hash, structure),
-        }
-    }
-
-    /// [`Self::except`] for a batch.
-    #[inline]
-    fn except_batch(&self, hash_at: &dyn Fn(usize) -> u64, answers: &mut [bool]) {
-        if self.sections.exceptions.count() > 0 {
-            self.sections.exceptions.turn_away(hash_at, answers);
-        }
-    }
-
-    #[inline]
-    pub(crate) fn hashing(&self) -> Hashing {
-        Hashing {
-            hasher: self.hasher,
-            level: self.level,
-        }
-    }
-}
-
-/// All that hashing a batch takes, apart from the filter that is about to change.
-#[derive(Clone, Copy)]
-pub(crate) struct Hashing {
-    pub(crate) hasher: KeyHasher,
-    pub(crate) level: Level,
-}
-
-impl Hashing {
-    /// Calls `body` with the hashes of fewer than [`SMALLEST_BATCH`] keys.
-    #[inline(always)]
-    fn with_few<K: Key, R>(&self, keys: &[K], body: impl FnOnce(&[u64]) -> R) -> R {
-        let hashes = &mut [0; SMALLEST_BATCH][..keys.len()];
-        self.hasher
-            .hash_many_at(self.level.for_short_work(), keys, hashes);
-        body(hashes)
-    }
-
-    /// Calls `body` with the hashes of `keys`, which are made as they are needed.
-    pub(crate) fn with_hashes<K: Key, R>(
-        self,
-        keys: &[K],
-        body: impl FnOnce(Hashes<'_>) -> R,
-    ) -> R {
-        let fill = |first: usize, chunk: &mut [u64]| {
-            prefetch_ahead(keys, first, chunk.len());
-            let later = &keys[first + chunk.len()..];
-            prefetch_bytes(&later[..later.len().min(chunk.len())]);
-            self.hasher
-                .hash_many_at(self.level, &keys[first..first + chunk.len()], chunk);
-        };
-        body(Hashes::Lazy {
-            count: keys.len(),
-            fill: &fill,
-        })
-    }
 }
 
 /// Calls `body` with the header, the payload's parts and the sections of `filter`'s file.

@@ -5,7 +5,7 @@ use crate::base::error::Error;
 use crate::base::error::ErrorKind;
 use crate::base::memory::Budget;
 use crate::key::{Key, KeyHasher, KeyType};
-use crate::traits::batch::Hashes;
+use crate::traits::batch::{Hashes, SMALLEST_BATCH};
 use crate::traits::filter::Filter;
 
 /// Inserts, for the Bloom, prefix, growing, quotient and window filters. Sealed.
@@ -256,4 +256,24 @@ pub(crate) fn insert_all<F: Insert + ?Sized>(
         0 => Ok(()),
         _ => filter.insert_batch(hashes, is_new),
     }
+}
+
+/// [`InsertCore::insert_batch`] by single inserts, for fewer than [`SMALLEST_BATCH`] hashes.
+pub(crate) fn insert_few(
+    filter: &mut impl Insert,
+    hashes: Hashes<'_>,
+    mut is_new: Option<&mut [bool]>,
+) -> Result<(), Error> {
+    let buffer = &mut [0; SMALLEST_BATCH];
+    let hashes = hashes.chunk(0, buffer);
+    if filter.is_far() {
+        hashes.iter().for_each(|&hash| filter.prefetch_hash(hash));
+    }
+    for (index, &hash) in hashes.iter().enumerate() {
+        let was_new = filter.insert_single(hash)?;
+        if let Some(flags) = &mut is_new {
+            flags[index] = was_new;
+        }
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 mod answers;
 pub(crate) mod batch;
 pub(crate) mod build;
+pub(crate) mod common;
 mod domains;
 pub(crate) mod filter;
 pub(crate) mod insert;

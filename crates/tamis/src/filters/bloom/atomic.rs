@@ -11,7 +11,7 @@ use crate::base::error::Error;
 use crate::base::storage::{AtomicWords, Storage};
 use crate::key::{Key, KeyHasher, KeyRef, KeyTypes};
 use crate::traits::batch::{Hashes, is_far};
-use crate::traits::filter::{Common, Hashing};
+use crate::traits::common::{Common, Hashing};
 use crate::traits::insert::InsertCore;
 use crate::traits::pipeline;
 use crate::traits::rate::Target;

@@ -33,9 +33,10 @@ use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::key::KeyHasher;
-use crate::traits::batch::{Hashes, is_far};
-use crate::traits::filter::{Common, Core, Filter};
-use crate::traits::insert::{Insert, InsertCore};
+use crate::traits::batch::{Hashes, SMALLEST_BATCH, is_far};
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter};
+use crate::traits::insert::{Insert, InsertCore, insert_few};
 use crate::traits::rate::{self, Target};
 
 /// The filter with the fastest lookups. It takes inserts and unions.
@@ -344,6 +345,9 @@ impl InsertCore for BlockedBloomFilter {
         hashes: Hashes<'_>,
         is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
+        if hashes.count() < SMALLEST_BATCH {
+            return insert_few(self, hashes, is_new);
+        }
         let (level, bytes) = (self.common.level, self.storage.make_mut()?);
         self.sizing.shape.insert_batch(level, bytes, hashes, is_new);
         Ok(())

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::memory::Budget;
 use crate::container::kind::Kind;
 use crate::traits::build::{Build, Sorted, by_inserts};
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 use crate::traits::rate::{self, LOWEST_FPR, MAX_KEYS, Target};
 
 /// A shape, and what it was chosen for.

@@ -23,7 +23,8 @@ use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::traits::batch::{Hashes, is_far};
-use crate::traits::filter::{Common, Core, Filter};
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter};
 use crate::traits::rate;
 
 const FINGERPRINT_BITS: [u32; 3] = [8, 16, 32];

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::memory::Budget;
 use crate::container::kind::Kind;
 use crate::traits::build::{Build, Sorted};
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 use crate::traits::rate::{self, Target};
 
 /// Slots a key, from a million keys up.

@@ -4,9 +4,9 @@ use super::GrowingFilter;
 use crate::base::error::Error;
 use crate::base::memory::Budget;
 use crate::key::Key;
-use crate::traits::batch::{CHUNK, Hashes, Pending};
+use crate::traits::batch::{CHUNK, Hashes, SMALLEST_BATCH};
 use crate::traits::filter::Filter;
-use crate::traits::insert::{Insert, InsertCore};
+use crate::traits::insert::{Insert, InsertCore, insert_few};
 
 impl GrowingFilter {
     /// [`Insert::insert_many_reporting`], without the trait in scope.
@@ -50,13 +50,13 @@ impl GrowingFilter {
         let read_only = self.stages.len() - usize::from(!may_fill);
         self.any_contains(&self.stages[..read_only], hashes, is_new);
 
-        let mut room = [0; CHUNK];
-        let mut unseen = Pending::new(&mut room);
-        is_new
-            .iter()
-            .enumerate()
-            .for_each(|(index, &seen)| unseen.push_if(!seen, index));
-        let unseen = unseen.finish().iter().map(|&index| usize::from(index));
+        // Without a branch, as repeats come at random.
+        let (mut unseen, mut count) = ([0_u16; CHUNK], 0);
+        for (index, &seen) in is_new.iter().enumerate() {
+            unseen[count] = index as u16;
+            count += usize::from(!seen);
+        }
+        let unseen = unseen[..count].iter().map(|&index| usize::from(index));
         is_new.fill(false);
 
         if may_fill {
@@ -114,6 +114,9 @@ impl InsertCore for GrowingFilter {
         hashes: Hashes<'_>,
         is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
+        if hashes.count() < SMALLEST_BATCH {
+            return insert_few(self, hashes, is_new);
+        }
         self.insert_chunks(hashes, is_new)
     }
 }

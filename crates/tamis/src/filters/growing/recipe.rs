@@ -4,7 +4,7 @@ use super::GrowingFilter;
 use crate::base::error::{Result, error};
 use crate::base::memory::Budget;
 use crate::traits::build::{Build, Sorted, by_inserts};
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 use crate::traits::rate::Target;
 
 impl Build for GrowingFilter {

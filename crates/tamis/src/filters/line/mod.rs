@@ -49,7 +49,8 @@ use crate::base::storage::{Buffer, Storage};
 use crate::container::Header;
 use crate::container::kind::Kind;
 use crate::traits::batch::{Hashes, is_far};
-use crate::traits::filter::{Common, Core, Filter};
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter};
 use crate::traits::rate;
 
 /// The smallest filter of a fixed set, the fastest to build and, when large, to query in batches.

@@ -14,7 +14,7 @@ use crate::base::workers::Workers;
 use crate::container::kind::Kind;
 use crate::container::{Extent, Header, require};
 use crate::key::KeyHasher;
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 
 /// How to build a line filter in pieces, on many machines, from [`Builder::line_plan`](crate::Builder::line_plan).
 ///

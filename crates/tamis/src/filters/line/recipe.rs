@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::memory::Budget;
 use crate::container::kind::Kind;
 use crate::traits::build::{Build, Sorted};
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 use crate::traits::rate::{self, Target};
 
 /// The bits a key of a large filter with fingerprints of `bits` bits, rounded up.

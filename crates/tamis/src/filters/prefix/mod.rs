@@ -27,9 +27,10 @@ use crate::base::storage::{Buffer, Bytes, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::key::KeyHasher;
-use crate::traits::batch::{Hashes, is_far};
-use crate::traits::filter::{Common, Core, Filter};
-use crate::traits::insert::{Insert, InsertCore};
+use crate::traits::batch::{Hashes, SMALLEST_BATCH, is_far};
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter};
+use crate::traits::insert::{Insert, InsertCore, insert_few};
 use crate::traits::rate::{self, Percent};
 
 /// A filter that takes inserts up to a capacity, in 11.55 bits a key at a rate of 0.39%.
@@ -236,6 +237,9 @@ impl InsertCore for PrefixFilter {
         hashes: Hashes<'_>,
         is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
+        if hashes.count() < SMALLEST_BATCH {
+            return insert_few(self, hashes, is_new);
+        }
         let (level, bytes) = (self.common.level, self.storage.make_mut()?);
         match is_new {
             Some(is_new) => self

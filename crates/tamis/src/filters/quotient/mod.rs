@@ -33,7 +33,8 @@ use crate::container::kind::Kind;
 use crate::container::{Header, inconsistent};
 use crate::key::KeyHasher;
 use crate::traits::batch::Hashes;
-use crate::traits::filter::{Common, Core, Filter};
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter};
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::remove::{Remove, RemoveCore};
 

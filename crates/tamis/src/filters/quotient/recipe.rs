@@ -5,7 +5,7 @@ use super::sizing::Sizing;
 use crate::base::error::{Result, error};
 use crate::base::memory::Budget;
 use crate::traits::build::{Build, Sorted, by_inserts};
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 use crate::traits::rate::Target;
 
 impl Build for QuotientFilter {

@@ -16,7 +16,8 @@ use crate::base::error::{Result, error};
 use crate::base::hash::remix;
 use crate::base::memory::Budget;
 use crate::base::storage::{Aligned, out_of_memory};
-use crate::traits::batch::{CHUNK, is_far, look_ahead};
+use crate::traits::batch::{Hashes, is_far};
+use crate::traits::pipeline::{self, Column, Stages};
 use crate::traits::rate::{Target, whole_blocks};
 
 /// The share of a requested rate to aim for, so that a large filter, whose rate
@@ -164,30 +165,18 @@ impl Draft {
     fn fill(mut self, hashes: &[u64]) -> Result<(Geometry, Aligned<u8>)> {
         let mut memory = Aligned::zeroed(self.geometry.payload_bytes())?;
         let (geometry, thresholds, payload) = (&self.geometry, &*self.thresholds, &mut *memory);
-        let (start, length) = (payload.as_ptr(), payload.len());
-        let (probes, width) = (geometry.probes, geometry.probed_bits);
         payload[..self.encoded.as_bytes().len()].copy_from_slice(self.encoded.as_bytes());
 
-        let mut homes = [0; CHUNK];
-        for chunk in hashes.chunks(CHUNK) {
-            for (home, &hash) in homes.iter_mut().zip(chunk) {
-                *home = geometry.home(hash, |block| thresholds[block]);
-            }
-            let place = |index: usize| geometry.block_range(length, homes[index]);
-            look_ahead(
-                chunk.len(),
-                is_far(length),
-                |index| prefetch(start.wrapping_add(place(index).start)),
-                |index| {
-                    block::insert(
-                        &mut payload[place(index)],
-                        probe_word(chunk[index]),
-                        probes,
-                        width,
-                    )
-                },
-            );
-        }
+        let far = is_far(payload.len());
+        pipeline::run(
+            &mut Filling {
+                geometry,
+                thresholds,
+                payload,
+            },
+            Hashes::Given(hashes),
+            far,
+        );
         self.geometry.rate = self.exact_rate(payload);
         if self.geometry.layout == ThresholdLayout::Inline {
             inline::encode(&self.thresholds, payload);
@@ -218,4 +207,38 @@ impl Draft {
         });
         rates.sum::<f64>().min(1.0)
     }
+}
+
+/// Sets each key's bits in the block that the thresholds give it.
+struct Filling<'a> {
+    geometry: &'a Geometry,
+    thresholds: &'a [u16],
+    payload: &'a mut [u8],
+}
+
+impl Stages for Filling<'_> {
+    /// Each key's block.
+    type Work = Column<usize>;
+
+    #[inline(always)]
+    fn locate(&self, hashes: &mut [u64], homes: &mut Column<usize>) {
+        for (home, &hash) in homes.iter_mut().zip(&*hashes) {
+            *home = self.geometry.home(hash, |block| self.thresholds[block]);
+        }
+    }
+
+    #[inline(always)]
+    fn fetch(&self, homes: &Column<usize>, key: usize) {
+        let place = self.geometry.block_range(self.payload.len(), homes[key]);
+        prefetch(self.payload.as_ptr().wrapping_add(place.start));
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, hash: u64, homes: &mut Column<usize>, key: usize) {
+        let place = self.geometry.block_range(self.payload.len(), homes[key]);
+        let (probes, width) = (self.geometry.probes, self.geometry.probed_bits);
+        block::insert(&mut self.payload[place], probe_word(hash), probes, width);
+    }
+
+    fn finish(&mut self, _: usize, _: &[u64], _: &mut Column<usize>) {}
 }

@@ -7,7 +7,7 @@ use crate::base::memory::Budget;
 use crate::base::storage::{Aligned, Buffer};
 use crate::container::kind::Kind;
 use crate::traits::build::{Build, Sorted};
-use crate::traits::filter::Common;
+use crate::traits::common::Common;
 use crate::traits::rate::{LOWEST_FPR, Target, check_reachable};
 
 #[derive(Clone, Copy, Debug)]

@@ -17,7 +17,8 @@ use crate::container::kind::Kind;
 use crate::container::{Header, inconsistent};
 use crate::key::KeyHasher;
 use crate::traits::batch::Hashes;
-use crate::traits::filter::{Common, Core, Filter, describe};
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter, describe};
 use crate::traits::insert::{Insert, InsertCore};
 
 const MAX_WINDOW_KEYS: u64 = 1 << 39;
