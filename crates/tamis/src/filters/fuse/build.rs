@@ -111,6 +111,21 @@ mod tests {
         }
     }
 
+    /// From a quarter of a million keys, peeling goes another way.
+    #[test]
+    fn every_level_fills_the_same_slots_and_holds_every_key() {
+        for keys in [1, 63, 64, 65, 5000, 300_000] {
+            let mut hashes = random_hashes(1, keys);
+            hashes.sort_unstable();
+            let at = |level| build(level, &hashes, 8, &Workers::new(1)).unwrap();
+            let (shape, storage, _) = at(Level::detect());
+            let slots = Width::<1>.slots(storage.as_slice());
+            let mut scrambled = hashes.iter().map(|h| h.wrapping_mul(shape.multiplier));
+            assert!(scrambled.all(|h| Width.residue(slots, shape.slots(h), fingerprint(h)) == 0));
+            assert!(Level::supported().all(|level| at(level).1.as_slice() == storage.as_slice()));
+        }
+    }
+
     #[test]
     fn every_small_size_builds_in_a_few_tries() {
         for keys in 0..3000 {

@@ -15,7 +15,7 @@ use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use super::shape::Shape;
-use crate::base::cpu::{Level, dispatch};
+use crate::base::cpu::{Level, dispatch, prefetch};
 use crate::base::error::Result;
 use crate::base::storage::Aligned;
 use crate::traits::batch::prefetch_all;
@@ -70,7 +70,7 @@ pub(super) fn peel(level: Level, shape: Shape, sorted: &[u64]) -> Result<Option<
         peeled_own: &mut own,
         peeled: 0,
     };
-    let peeled = dispatch!(level, |_isa| graph.sweep());
+    let peeled = graph.sweep(level);
     let whole = peeled.filter(|&count| count == sorted.len());
     Ok(whole.map(|count| Order { count, hashes, own }))
 }
@@ -89,27 +89,37 @@ struct Graph<'a> {
     peeled: usize,
 }
 
-/// What the steps on a group hand on to each other.
+/// Prefetches the group that lies four after `group`. Among random reads, the hardware loses a stream.
+#[inline(always)]
+fn prefetch_after<T>(group: &[T]) {
+    let later = group.as_ptr().wrapping_add(4 * GROUP);
+    prefetch_all(core::ptr::slice_from_raw_parts(later, GROUP));
+}
+
+/// Keys on their way off.
 #[derive(Default)]
-struct Steps {
+struct Group {
+    count: usize,
     slots: Column<u32>,
     /// What each key added to its tallies.
     tallies: Column<u32>,
+    keys: Column<u32>,
     hashes: Column<u64>,
     own: Column<u32>,
-    /// All three of a key that is added, and the other two of one that is removed.
-    places: [Column<u32>; 3],
-    is_lone: [Column<bool>; 2],
+    /// Each key's other two slots.
+    places: [Column<u32>; 2],
 }
 
 impl Graph<'_> {
     /// Peels what it can, and tells how many keys that is; `None` if a tally overflowed.
     ///
     /// Keys are added a segment at a time and peeled close behind, so that all
-    /// the work stays in a window that the cache holds.
-    #[inline(always)]
-    fn sweep(mut self) -> Option<usize> {
-        let (shape, steps, mut added) = (self.shape, &mut Steps::default(), 0);
+    /// the work stays in a window of a few megabytes. Each step is dispatched
+    /// apart: as one function, they would run out of registers.
+    fn sweep(mut self, level: Level) -> Option<usize> {
+        let (shape, mut added) = (self.shape, 0);
+        let mut groups = <[Group; 3]>::default();
+        let mut groups = groups.each_mut();
         for start in (0..shape.slot_count()).step_by(shape.segment_length as usize) {
             // Once these keys are in, no further key reaches a slot below `end`.
             let end = start + shape.segment_length;
@@ -118,118 +128,171 @@ impl Graph<'_> {
                 return None;
             }
             self.first_keys.push(added as u32);
-            for hashes in self.sorted[added..][..arriving].chunks(GROUP) {
-                self.add(added as u32, hashes, steps)?;
-                added += hashes.len();
-            }
-            self.close(start..end, steps);
-
-            // Less than a group waits for the next segment, if there is one.
-            let least = if end == shape.slot_count() { 1 } else { GROUP };
-            let mut next = 0;
-            while self.queued - next >= least {
-                let count = GROUP.min(self.queued - next);
-                self.find_keys(next..next + count, steps);
-                self.remove(count, steps);
-                next += count;
-            }
-            self.queue.copy_within(next..self.queued, 0);
-            self.queued -= next;
+            let graph = &mut self;
+            dispatch!(level, |_isa| graph.add(added..added + arriving))?;
+            added += arriving;
+            let graph = &mut self;
+            dispatch!(level, |_isa| graph.close(start..end));
+            self.drain(level, &mut groups, end == shape.slot_count());
         }
         Some(self.peeled)
     }
 
-    #[inline(always)]
-    fn add(&mut self, first_key: u32, hashes: &[u64], steps: &mut Steps) -> Option<()> {
-        let [first, second, third] = &mut steps.places;
-        let count = hashes.len().min(GROUP);
-        for i in 0..count {
-            [first[i], second[i], third[i]] = self.shape.slots_in_lanes(hashes[i]);
+    /// Peels the keys of the queued slots, and of those that this frees. Three groups are in
+    /// flight, so that what one step prefetches has come by the next. Unless this `is_last`, they
+    /// and less than a group of slots wait for the next segment.
+    fn drain(&mut self, level: Level, groups: &mut [&mut Group; 3], is_last: bool) {
+        let mut next = 0;
+        loop {
+            let count = GROUP.min(self.queued - next);
+            let is_idle = count + groups[1].count + groups[2].count == 0;
+            if is_idle || (count < GROUP && !is_last) {
+                break;
+            }
+            let [newest, middle, oldest] = groups;
+            let (graph, group) = (&*self, &mut **newest);
+            dispatch!(level, |_isa| graph.find_keys(next..next + count, group));
+            let group = &mut **middle;
+            dispatch!(level, |_isa| graph.locate(group));
+            let (graph, group) = (&mut *self, &**oldest);
+            dispatch!(level, |_isa| graph.remove(group));
+            core::mem::swap(middle, oldest);
+            core::mem::swap(newest, middle);
+            next += count;
         }
-        // The tallies three segments on will be wanted in no order that the hardware could follow.
-        let ahead = first[0] as usize + 3 * self.shape.segment_length as usize;
-        let ahead = self.tallies.as_ptr().wrapping_add(ahead);
-        prefetch_all(core::ptr::slice_from_raw_parts(ahead, GROUP + GROUP / 4));
+        self.queue.copy_within(next..self.queued, 0);
+        self.queued -= next;
+    }
 
-        let mut all_bits = 0;
-        for i in 0..count {
-            for place in [first[i], second[i], third[i]] {
-                let tally = &mut self.tallies[place as usize];
-                *tally = tally.wrapping_add(tally_of(first_key + i as u32));
-                all_bits |= *tally;
+    #[inline(always)]
+    fn add(&mut self, keys: Range<usize>) -> Option<()> {
+        let (shape, tallies, mut all_bits) = (self.shape, &mut *self.tallies, 0);
+        let [mut first, mut second, mut third] = [Column::<u32>::default(); 3];
+        let mut addend = tally_of(keys.start as u32);
+        for hashes in self.sorted[keys].chunks(GROUP) {
+            prefetch_after(hashes);
+            let count = hashes.len().min(GROUP);
+            for i in 0..count {
+                [first[i], second[i], third[i]] = shape.slots_in_lanes(hashes[i]);
+            }
+            // The tallies three segments on will be wanted in no order that the hardware could follow.
+            let ahead = first[0] as usize + 3 * shape.segment_length as usize;
+            let ahead = tallies.as_ptr().wrapping_add(ahead);
+            prefetch_all(core::ptr::slice_from_raw_parts(ahead, GROUP + GROUP / 4));
+            for i in 0..count {
+                for place in [first[i], second[i], third[i]] {
+                    let tally = &mut tallies[place as usize];
+                    *tally = tally.wrapping_add(addend);
+                    all_bits |= *tally;
+                }
+                addend = addend.wrapping_add(tally_of(1) - tally_of(0));
+            }
+            if all_bits as u8 & CLOSED != 0 {
+                return None;
             }
         }
-        (all_bits as u8 & CLOSED == 0).then_some(())
+        Some(())
     }
 
     /// Marks `slots` as closed, and queues those that are lone.
     #[inline(always)]
-    fn close(&mut self, slots: Range<u32>, steps: &mut Steps) {
+    fn close(&mut self, slots: Range<u32>) {
         let tallies = &mut self.tallies[slots.start as usize..slots.end as usize];
-        let is_lone = &mut steps.is_lone[0];
+        let (queue, mut queued) = (&mut *self.queue, self.queued);
+        let mut is_lone = Column::<bool>::default();
         for (first, tallies) in slots.step_by(GROUP).zip(tallies.chunks_mut(GROUP)) {
             for (is_lone, tally) in is_lone.iter_mut().zip(&mut *tallies) {
                 *tally |= u32::from(CLOSED);
                 *is_lone = *tally as u8 == LONE;
             }
             for i in keys_of(is_lone.bits(tallies.len())) {
-                self.queue[self.queued] = first + i as u32;
-                self.queued += 1;
+                queue[queued] = first + i as u32;
+                queued += 1;
+            }
+        }
+        self.queued = queued;
+    }
+
+    /// Starts a group with the key of each of these queued slots. A slot that has lost its key gets any.
+    #[inline(always)]
+    fn find_keys(&self, queued: Range<usize>, group: &mut Group) {
+        let (sorted, tallies, first_keys) = (self.sorted, &*self.tallies, &*self.first_keys);
+        let count = queued.len().min(GROUP);
+        group.count = count;
+        for (i, &slot) in self.queue[queued][..count].iter().enumerate() {
+            (group.slots[i], group.tallies[i]) = (slot, tallies[slot as usize] ^ u32::from(CLOSED));
+        }
+        for i in 0..GROUP {
+            group.keys[i] = group.tallies[i] >> 8;
+        }
+        if self.is_far() {
+            let segment_bits = self.shape.segment_length.trailing_zeros();
+            for (key, slot) in group.keys[..count].iter_mut().zip(&*group.slots) {
+                let first_key = first_keys[(slot >> segment_bits) as usize];
+                *key = first_key + (key.wrapping_sub(first_key) & INDEX_MASK);
+                prefetch(sorted.as_ptr().wrapping_add(*key as usize));
             }
         }
     }
 
-    /// Notes the key of each of these queued slots, and its places. A slot that has lost its key gets any.
+    /// Whether the work outgrows a second-level cache. Until then a tally holds a whole index, too.
     #[inline(always)]
-    fn find_keys(&self, queued: Range<usize>, steps: &mut Steps) {
-        let segment_bits = self.shape.segment_length.trailing_zeros();
-        let has_whole_indices = self.sorted.len() <= INDEX_MASK as usize;
-        let (count, queued) = (queued.len().min(GROUP), &self.queue[queued]);
-        for (i, &slot) in queued[..count].iter().enumerate() {
-            let tally = self.tallies[slot as usize];
-            let mut key = tally >> 8;
-            if !has_whole_indices {
-                let first_key = self.first_keys[(slot >> segment_bits) as usize];
-                key = first_key + (key.wrapping_sub(first_key) & INDEX_MASK);
-            }
-            (steps.slots[i], steps.tallies[i]) = (slot, tally ^ u32::from(CLOSED));
-            steps.hashes[i] = self.sorted.get(key as usize).map_or(0, |&hash| hash);
+    fn is_far(&self) -> bool {
+        self.sorted.len() > 1 << 18
+    }
+
+    #[inline(always)]
+    fn locate(&self, group: &mut Group) {
+        let (shape, sorted, tallies) = (self.shape, self.sorted, self.tallies.as_ptr());
+        for (hash, &key) in group.hashes.iter_mut().zip(&*group.keys) {
+            *hash = sorted.get(key as usize).map_or(0, |&hash| hash);
         }
-        let [ones, twos, _] = &mut steps.places;
+        let [ones, twos] = &mut group.places;
         for i in 0..GROUP {
-            let (slot, places) = (steps.slots[i], self.shape.slots_in_lanes(steps.hashes[i]));
-            steps.own[i] = u32::from(slot > places[0]) + u32::from(slot > places[1]);
-            [ones[i], twos[i]] = others(places, steps.own[i]);
+            let (slot, places) = (group.slots[i], shape.slots_in_lanes(group.hashes[i]));
+            group.own[i] = u32::from(slot > places[0]) + u32::from(slot > places[1]);
+            [ones[i], twos[i]] = others(places, group.own[i]);
+        }
+        if self.is_far() {
+            for (&one, &two) in ones.iter().zip(&**twos) {
+                prefetch(tallies.wrapping_add(one as usize));
+                prefetch(tallies.wrapping_add(two as usize));
+            }
         }
     }
 
     /// Takes the keys out of the tallies, adds them to the order, and queues the slots that they free.
     #[inline(always)]
-    fn remove(&mut self, count: usize, steps: &mut Steps) {
+    fn remove(&mut self, group: &Group) {
         let hashes = &mut self.peeled_hashes[self.peeled..][..GROUP];
         let own = &mut self.peeled_own[self.peeled..][..GROUP];
-        let mut peeled = 0;
-        steps.is_lone = Default::default();
-        for i in 0..count.min(GROUP) {
+        prefetch_after(hashes);
+        prefetch_after(own);
+        let (tallies, mut peeled) = (&mut *self.tallies, 0);
+        let mut is_lone = [Column::<bool>::default(); 2];
+        for i in 0..group.count.min(GROUP) {
             // A key that was alone in two slots has come off through the other.
-            if self.tallies[steps.slots[i] as usize] as u8 != LONE {
+            if tallies[group.slots[i] as usize] as u8 != LONE {
                 continue;
             }
             // No other key reaches its own slot, so that tally is never read again.
-            for (places, is_lone) in steps.places.iter().zip(&mut steps.is_lone) {
-                let tally = &mut self.tallies[places[i] as usize];
-                *tally = tally.wrapping_sub(steps.tallies[i]);
+            let addend = group.tallies[i];
+            for (places, is_lone) in group.places.iter().zip(&mut is_lone) {
+                let tally = &mut tallies[places[i] as usize];
+                *tally = tally.wrapping_sub(addend);
                 is_lone[i] = *tally as u8 == LONE;
             }
-            (hashes[peeled % GROUP], own[peeled % GROUP]) = (steps.hashes[i], steps.own[i] as u8);
+            (hashes[peeled % GROUP], own[peeled % GROUP]) = (group.hashes[i], group.own[i] as u8);
             peeled += 1;
         }
         self.peeled += peeled;
-        for (places, is_lone) in steps.places.iter().zip(&steps.is_lone) {
+        let (queue, mut queued) = (&mut *self.queue, self.queued);
+        for (places, is_lone) in group.places.iter().zip(&is_lone) {
             for i in keys_of(is_lone.bits(GROUP)) {
-                self.queue[self.queued] = places[i];
-                self.queued += 1;
+                queue[queued] = places[i];
+                queued += 1;
             }
         }
+        self.queued = queued;
     }
 }
