@@ -4,7 +4,8 @@
 
 mod common;
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 
 use common::{Scratch, gzip, zstd};
@@ -116,7 +117,9 @@ fn a_small_file_that_unpacks_to_an_endless_line_is_refused_under_the_cap() {
     let line = vec![b'a'; 4 << 20];
     for member in [gzip(&line), zstd(&line)] {
         // Four gibibytes, of which the first 16 MiB are read.
-        dir.write("bomb", member.repeat(1024));
+        // Written in pieces, since a child's peak memory includes its parent's.
+        let mut bomb = File::create(dir.path("bomb")).unwrap();
+        (0..1024).for_each(|_| bomb.write_all(&member).unwrap());
         for options in ["", "--column k", "--format hosts --skip-bad"] {
             let build = format!("build bomb -o f --memory 32M {options}");
             let mut child = dir.command(&build).spawn().unwrap();

@@ -42,7 +42,7 @@ use crate::{AnyFilter, Insert, Key, KeyHasher, KeyRef, KeyType, Kind};
 pub struct StreamBuilder {
     common: Common,
     state: State,
-    /// Of the caller's own hashes. Line and fuse filters need none, as they mix a hash that does not fit.
+    /// Of the caller's own hashes.
     survey: Option<BitSurvey>,
     /// `None` for the kinds that take inserts.
     excluded: Option<Excluded>,
@@ -60,6 +60,10 @@ enum State {
 impl StreamBuilder {
     pub(super) fn start(options: &Builder) -> Result<Self, Error> {
         let recipe = Recipe::of(options)?;
+        // Line and fuse filters mix a hash that does not fit. A threshold filter that is
+        // sized in bits a key is promised no rate, and released programs build one so.
+        let needs_survey = recipe.kind().takes_inserts()
+            || recipe.kind() == Kind::Threshold && options.bits_per_key.is_none();
         let (common, budget) = (options.common()?, recipe.budget(options.memory)?);
         let state = match recipe.start(&common, options.capacity, budget)? {
             Some(filter) => State::Filling(Box::new(Filling::new(filter, budget)?)),
@@ -72,7 +76,7 @@ impl StreamBuilder {
         Ok(Self {
             common,
             state,
-            survey: (!matches!(recipe.kind(), Kind::Line | Kind::Fuse)).then(BitSurvey::default),
+            survey: needs_survey.then(BitSurvey::default),
             excluded: (!recipe.kind().takes_inserts()).then(|| Excluded::new(budget)),
             stop: options.stop.clone(),
         })
@@ -250,8 +254,9 @@ impl StreamBuilder {
     /// If it is overfull, or memory runs out. A line filter that is itself larger
     /// than the memory cap can only be [saved](Self::save).
     ///
-    /// Every kind but the line and fuse filters also refuses a caller's hashes that are plainly weak, such as
-    /// those of 32 bits; see [`contains_hash`](crate::Filter::contains_hash).
+    /// A kind that takes inserts, and a threshold filter that was asked for a rate, also refuse a
+    /// caller's hashes that are plainly weak, such as those of 32 bits; see
+    /// [`contains_hash`](crate::Filter::contains_hash).
     pub fn finish(mut self) -> Result<AnyFilter, Error> {
         self.stop.check()?;
         let excluded = self.excluded.take().filter(|excluded| !excluded.is_empty());

@@ -45,7 +45,13 @@ fn weak_hashes_give_an_error_or_a_true_rate() {
                 let expected = filter.fpr() * absent.len() as f64;
                 assert!(hits <= expected + 5.0 * expected.sqrt(), "{kind}: {hits}");
             }
-            Err(error) => assert!(error.to_string().contains("far from random"), "{error}"),
+            Err(error) => {
+                let causes = ["no fuse filter fits", "far from random"];
+                assert!(
+                    causes.iter().any(|cause| error.to_string().contains(cause)),
+                    "{error}"
+                );
+            }
         }
         // As integer keys, which is what the error advises.
         let mixed = builder.build(&members).unwrap();

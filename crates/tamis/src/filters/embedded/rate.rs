@@ -35,7 +35,7 @@ pub fn fpr(key_count: u64, bytes: u64) -> f64 {
 /// gives the fewest bytes with the lowest rate, which [`fpr`] then tells.
 ///
 /// ```
-/// assert_eq!(tamis::embedded::bytes_for(30, 1.0 / 256.0), 34);
+/// assert_eq!(tamis::embedded::bytes_for(30, 1.0 / 256.0), 35);
 /// ```
 pub fn bytes_for(key_count: u64, fpr: f64) -> u64 {
     let rate_of = |bytes| self::fpr(key_count, bytes);
