@@ -76,7 +76,7 @@ impl Excluded {
             }
         }
         passing.drop_repeats()?;
-        Ok(Exceptions::of_sorted(passing.hashes))
+        Exceptions::of_sorted(passing.hashes)
     }
 }
 
@@ -177,7 +177,7 @@ impl Passing {
         self.hashes.sort_unstable();
         self.hashes.dedup();
         self.distinct_count = self.hashes.len();
-        // They are held once here and once more as they are written.
-        self.budget.check(16 * self.distinct_count as u64)
+        // Each is held here, has its marks, and is copied once more to be written.
+        self.budget.check(20 * self.distinct_count as u64)
     }
 }

@@ -2,57 +2,85 @@
 
 use alloc::vec::Vec;
 
+use crate::base::cpu::bits_of;
 use crate::base::error::Result;
 use crate::base::storage::try_with_capacity;
 
-/// The contents of the section of exceptions: their hashes, as words in ascending order.
+/// The section of exceptions, ready to be asked.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Exceptions(Vec<[u8; 8]>);
+pub(crate) struct Exceptions {
+    /// What the file holds: their hashes, as words in ascending order.
+    hashes: Vec<[u8; 8]>,
+    /// 32 bits for each, of which it sets one. That spares all but 3% of members the search.
+    marks: Vec<u64>,
+}
 
 impl Exceptions {
     /// `hashes` are distinct and ascending.
-    pub(crate) fn of_sorted(hashes: Vec<u64>) -> Self {
-        Self(hashes.into_iter().map(u64::to_le_bytes).collect())
+    pub(crate) fn of_sorted(hashes: Vec<u64>) -> Result<Self> {
+        let word_count = hashes.len() / 2 + 1;
+        let mut marks = try_with_capacity(word_count)?;
+        marks.resize(word_count, 0);
+        for &hash in &hashes {
+            let (word, bit) = mark_of(hash, word_count);
+            marks[word] |= bit;
+        }
+        let hashes = hashes.into_iter().map(u64::to_le_bytes).collect();
+        Ok(Self { hashes, marks })
     }
 
     pub(super) fn decode(bytes: &[u8]) -> Result<Self> {
         let (words, rest) = bytes.as_chunks();
-        let ascends = words.is_sorted_by(|&a, &b| u64::from_le_bytes(a) < u64::from_le_bytes(b));
-        if words.is_empty() || !rest.is_empty() || !ascends {
+        let mut hashes = try_with_capacity(words.len())?;
+        hashes.extend(words.iter().copied().map(u64::from_le_bytes));
+        if hashes.is_empty() || !rest.is_empty() || !hashes.is_sorted_by(|a, b| a < b) {
             return Err(super::sections::malformed());
         }
-        let mut copy = try_with_capacity(words.len())?;
-        copy.extend(words);
-        Ok(Self(copy))
+        Self::of_sorted(hashes)
     }
 
     pub(super) fn as_bytes(&self) -> &[u8] {
-        self.0.as_flattened()
+        self.hashes.as_flattened()
     }
 
     #[inline(always)]
     pub(crate) fn count(&self) -> u64 {
-        self.0.len() as u64
+        self.hashes.len() as u64
     }
 
-    /// Turns each "maybe" for an exception into "no". Absent keys are passed over many at a time.
+    /// Turns each "maybe" for an exception into "no". Absent keys are passed over 64 at a time.
     pub(crate) fn turn_away(&self, hash_at: &dyn Fn(usize) -> u64, answers: &mut [bool]) {
-        const GROUP: usize = 32;
-        for (first, group) in (0..).step_by(GROUP).zip(answers.chunks_mut(GROUP)) {
-            if !group.iter().fold(false, |any, &maybe| any | maybe) {
-                continue;
+        let whole_count = answers.len() - answers.len() % 64;
+        let (groups, rest) = answers.as_chunks_mut::<64>();
+        for (first, group) in (0..).step_by(64).zip(groups) {
+            let mut maybes = bits_of(group);
+            while maybes != 0 {
+                let index = maybes.trailing_zeros() as usize;
+                group[index] = !self.hold(hash_at(first + index));
+                maybes &= maybes - 1;
             }
-            for (index, answer) in (first..).zip(group).filter(|(_, maybe)| **maybe) {
-                *answer = !self.hold(hash_at(index));
-            }
+        }
+        for (index, answer) in (whole_count..).zip(rest) {
+            *answer = *answer && !self.hold(hash_at(index));
         }
     }
 
-    #[inline(never)]
+    #[inline]
     pub(crate) fn hold(&self, hash: u64) -> bool {
-        let found = self
-            .0
-            .binary_search_by_key(&hash, |&word| u64::from_le_bytes(word));
-        found.is_ok()
+        let (word, bit) = mark_of(hash, self.marks.len());
+        self.marks.get(word).is_some_and(|marks| marks & bit != 0) && self.search(hash)
     }
+
+    #[inline(never)]
+    fn search(&self, hash: u64) -> bool {
+        let value = |&word: &[u8; 8]| u64::from_le_bytes(word);
+        self.hashes.binary_search_by_key(&hash, value).is_ok()
+    }
+}
+
+/// Which of `word_count` words has the mark of `hash`, and its bit there.
+#[inline(always)]
+fn mark_of(hash: u64, word_count: usize) -> (usize, u64) {
+    let word = (u128::from(hash) * word_count as u128) >> 64;
+    (word as usize, 1 << (hash % 64))
 }
