@@ -1,18 +1,16 @@
 """Times tamis, polars, abloom and rbloom on a column, and on one key at a time.
 
     pip install ./crates/tamis-py polars abloom rbloom
-    python bench/python/columns.py
+    python bench/python/columns.py                         # polars and tamis on all cores
+    POLARS_MAX_THREADS=1 python bench/python/columns.py    # both on one
 
 Contenders take turns, and each one's best pass counts. Every answer is checked.
 """
 
-import os
 import time
 from collections.abc import Callable, Container, Sequence
+from functools import partial
 from typing import Any
-
-# tamis scans on one thread, so polars gets one too.
-os.environ.setdefault("POLARS_MAX_THREADS", "1")
 
 import abloom
 import numpy as np
@@ -25,6 +23,7 @@ MEMBER_COUNT = 1_000_000
 ROW_COUNT = 10_000_000
 SINGLE_COUNT = 200_000
 FPR = 1 / 256
+THREADS = pl.thread_pool_size()
 
 
 def best_times(
@@ -61,22 +60,28 @@ def scan_column(members: pl.Series, rows: pl.Series) -> None:
     def one_by_one(peer: Any) -> Any:
         return np.fromiter(map(peer.__contains__, rows.to_list()), np.bool_, len(rows))
 
-    times = best_times(
-        {
-            "tamis line": lambda: filters["tamis line"].contains_many(rows),
-            "tamis bloom": lambda: filters["tamis bloom"].contains_many(rows),
-            "tamis line, with its build": lambda: tamis.build(members, threads=1).contains_many(
-                rows
-            ),
-            "polars is_in": lambda: rows.is_in(wanted),
-            "abloom": lambda: one_by_one(filters["abloom"]),
-            "rbloom": lambda: one_by_one(filters["rbloom"]),
-        },
-        passes=3,
-    )
-    print(f"\n{len(rows):,} rows of {rows.dtype} against {len(members):,} keys")
+    def scan(members: tamis.Filter) -> Any:
+        return members.contains_many(rows, threads=THREADS)
+
+    table, member_table = rows.to_frame("key"), members.to_frame("key")
+    masks = {
+        "tamis line": lambda: scan(filters["tamis line"]),
+        "tamis bloom": lambda: scan(filters["tamis bloom"]),
+        "tamis line, with its build": lambda: scan(tamis.build(members, threads=THREADS)),
+        "polars is_in": lambda: rows.is_in(wanted),
+    }
+    tables = {
+        "tamis line, then filter": lambda: table.filter(scan(filters["tamis line"])),
+        "polars semi join": lambda: table.join(member_table, on="key", how="semi"),
+    }
+    times = best_times(masks | tables, passes=5)
+    if THREADS == 1:
+        peers = {name: partial(one_by_one, filters[name]) for name in ("abloom", "rbloom")}
+        times |= best_times(dict(peers), passes=3)
+
+    print(f"\n{len(rows):,} rows of {rows.dtype} against {len(members):,} keys, {THREADS} threads")
     for name, (elapsed, result) in times.items():
-        mask = np.asarray(result)
+        mask = np.asarray(rows.is_in(result["key"].implode()) if name in tables else result)
         assert mask[exact].all(), f"{name} denied a member"
         print(f"  {name:28}{elapsed / len(rows):7.1f} ns a row, rate {mask[~exact].mean():.2%}")
 
