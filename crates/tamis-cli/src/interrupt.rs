@@ -1,16 +1,19 @@
 //! The last steps before SIGINT, SIGTERM or SIGHUP ends the process.
 
 use std::io;
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 static LAST_STEP: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 
 /// From now on, a signal that ends the process leaves no unfinished file behind.
 pub fn watch() -> io::Result<()> {
-    static STARTED: Once = Once::new();
-    let mut outcome = Ok(());
-    STARTED.call_once(|| outcome = system::listen());
-    outcome
+    static IS_WATCHING: Mutex<bool> = Mutex::new(false);
+    let mut is_watching = IS_WATCHING.lock().unwrap_or_else(PoisonError::into_inner);
+    if !*is_watching {
+        system::listen()?;
+        *is_watching = true;
+    }
+    Ok(())
 }
 
 /// On a signal, calls `finish` on a thread of its own, since the main one may be blocked in a
@@ -36,8 +39,8 @@ mod system {
     const ECHO: Duration = Duration::from_secs(1);
 
     pub fn listen() -> io::Result<()> {
-        let wanted = [SIGINT, SIGTERM, SIGHUP].into_iter();
-        let mut signals = Signals::new(wanted.filter(|&signal| !is_ignored(signal)))?;
+        let mut signals = Signals::new([0; 0])?;
+        let handle = signals.handle();
         thread::Builder::new().spawn(move || {
             let mut signals = signals.forever();
             let Some(first) = signals.next() else { return };
@@ -57,7 +60,11 @@ mod system {
                 die_of(signal);
             }
         })?;
-        Ok(())
+        // Only now, as a signal that is caught and has no thread to act on it would be lost.
+        let mut wanted = [SIGINT, SIGTERM, SIGHUP]
+            .into_iter()
+            .filter(|&signal| !is_ignored(signal));
+        wanted.try_for_each(|signal| handle.add_signal(signal))
     }
 
     fn die_of(signal: c_int) {

@@ -28,7 +28,8 @@ impl Target {
             "{}: name a file; standard output cannot be replaced whole",
             context()
         );
-        interrupt::watch()?;
+        // Where no thread can be started, the file is still worth writing.
+        _ = interrupt::watch();
         Ok(Self {
             name: name.into(),
             output: OutputFile::new(name).with_context(context)?,

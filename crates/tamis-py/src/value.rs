@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyInt, PyList, PyString};
 use tamis::Value;
 
 pub fn from_python<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Value<'a>> {
@@ -16,7 +16,7 @@ pub fn from_python<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Value<'a>> {
         Value::Ints(object.extract()?)
     } else if let Ok(int) = object.extract() {
         Value::Int(int)
-    } else if object.extract::<i128>().is_ok() {
+    } else if object.is_instance_of::<PyInt>() || object.extract::<i64>().is_ok() {
         return Err(PyValueError::new_err("it is out of range"));
     } else {
         let unknown = |_| PyTypeError::new_err("no option takes a value of this type");

@@ -20,11 +20,11 @@ def run(script, folder):
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
 
 
-def test_ctrl_c_stops_the_reading_of_a_column_that_would_take_an_hour(tmp_path):
+def test_ctrl_c_stops_the_reading_of_a_column_that_would_take_minutes(tmp_path):
     run(
         """
         signal.signal(signal.SIGALRM, signal.default_int_handler)
-        endless = pa.chunked_array([pa.array(np.arange(10**7) % 1000)] * 100_000)
+        endless = pa.chunked_array([pa.array(np.arange(10**7) % 1000)] * 10_000)
         signal.setitimer(signal.ITIMER_REAL, 0.3)
         try:
             tamis.build(endless, capacity=1000, output="f")
