@@ -10,6 +10,7 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 use tamis::{
     AnyFilter, CheckedHasher, KeyType, LinePlan, OpenOptions, OutputFile, StreamBuilder, Warning,
+    Window,
 };
 
 use crate::array::to_numpy;
@@ -114,6 +115,13 @@ impl Builder {
         ))
     }
 
+    /// An empty window filter, of a whole number of keys or of a `timedelta`.
+    fn window(&self, length: &Bound<'_, PyAny>) -> PyResult<Contents> {
+        let keys = length.extract().map(Window::Keys);
+        let window = keys.or_else(|_| length.extract().map(Window::Time))?;
+        self.0.window(window).map(Contents::new).map_err(exception)
+    }
+
     fn plan(&self, distinct_keys: u64) -> PyResult<Plan> {
         let plan = self.0.line_plan(distinct_keys).map_err(exception)?;
         Ok(Plan(plan, self.0.clone()))
@@ -209,6 +217,6 @@ impl Plan {
             .iter()
             .map(Warning::to_string)
             .collect();
-        Ok((Contents::new(joined.into()), warnings))
+        Ok((Contents::new(AnyFilter::from(joined)), warnings))
     }
 }

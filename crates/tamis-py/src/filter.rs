@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyBytes, PyDict};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList};
 use tamis::{
-    AnyFilter, CheckedHasher, Filter as _, Insert, KeyHasher, KeyType, Kind, Warning, WarningKind,
+    AnyFilter, CheckedHasher, Filter as _, Insert, KeyHasher, KeyType, Remove, StoredFilter, Window,
 };
 
 use crate::array::to_numpy;
-use crate::column::{Block, Column, reserve};
+use crate::changes::{self, of_adding};
+use crate::column::Column;
 use crate::error::{exception, file_exception, warn};
 use crate::hasher::{hash, hash_if_plain};
 use crate::key::{Key, quick_key, with_key};
@@ -42,7 +45,7 @@ impl Filter {
     /// Add a key, and return whether it was new: whether the filter would have denied it.
     ///
     /// A null is skipped. Past its capacity a Bloom filter issues a
-    /// RuntimeWarning, and a prefix filter raises OverflowError.
+    /// RuntimeWarning, and a prefix or quotient filter raises OverflowError.
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
         let (py, writable) = (key.py(), self.0.writable(key.py())?);
@@ -102,29 +105,39 @@ impl Filter {
         warn(py, hasher.finish(), 1).map(|()| covers)
     }
 
-    /// Hashes all the keys before it adds any. Were a bad key to stop it halfway,
-    /// the keys before would count as seen, and nobody would have been told they were new.
-    fn _add_many<'py>(
-        &self,
-        py: Python<'py>,
-        keys: Column<'py>,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let writable = self.0.writable(py)?;
-        let mut hasher = CheckedHasher::for_inserts(self.hasher(py)?);
-        let mut block = keys.hash_all(py, &mut hasher)?;
-        let (is_new, warning) = py.detach(|| {
-            block.drop_nulls();
-            let added = block.hashes.len();
-            let mut locked = writable.lock_detached();
-            let is_new = insert_all(&mut locked.filter, &hasher, block)?;
-            PyResult::Ok((is_new, locked.count_added(added)))
+    fn _add_many(&self, keys: Column<'_>, report: &Bound<'_, PyList>) -> PyResult<()> {
+        changes::add_many(&self.0, keys, report)
+    }
+
+    fn _remove(&self, key: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let py = key.py();
+        let mut hasher = CheckedHasher::for_queries(self.hasher(py)?);
+        let key_hash = with_key(key, |key| hash(&mut hasher, key))?;
+        warn(py, hasher.take_warnings(), 2)?;
+        let filter = &mut self.0.writable(py)?.lock(py).filter;
+        key_hash.map_or(Ok(false), |hash| {
+            filter.remove_hash(hash).map_err(exception)
+        })
+    }
+
+    fn _remove_many(&self, keys: Column<'_>, report: &Bound<'_, PyList>) -> PyResult<()> {
+        changes::remove_many(&self.0, keys, report)
+    }
+
+    fn _window(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let window = self.read(py, |filter| match filter {
+            StoredFilter::Window(filter) => Some(filter.window()),
+            _ => None,
         })?;
-        warn(py, of_adding(hasher).into_iter().chain(warning), 2)?;
-        is_new.map(|is_new| to_numpy(py, is_new)).transpose()
+        match window {
+            Some(Window::Keys(keys)) => keys.into_py_any(py),
+            Some(Window::Time(length)) => length.into_py_any(py),
+            _ => Err(PyTypeError::new_err("this filter has no window")),
+        }
     }
 
     fn _union(&self, py: Python<'_>, other: &Self) -> PyResult<Contents> {
-        let ours = self.scan(py, AnyFilter::try_clone)?.map_err(exception)?;
+        let ours = self.scan(py, copy_to_unite)??;
         other
             .scan(py, |theirs| united(ours, theirs))?
             .map(Contents::new)
@@ -133,7 +146,7 @@ impl Filter {
     /// Works on a copy of `other`: one lock is held at a time, and a failure changes nothing.
     fn _update(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
         let writable = self.0.writable(py)?;
-        let theirs = other.scan(py, AnyFilter::try_clone)?.map_err(exception)?;
+        let theirs = other.scan(py, copy_to_unite)??;
         py.detach(|| {
             let mut locked = writable.lock_detached();
             united(theirs, &locked.filter).map(|union| locked.replace(union))
@@ -178,40 +191,40 @@ impl Filter {
         self.read(py, |filter| filter.note().map(String::from))
     }
 
-    /// "bloom", "prefix", "growing", "fuse", "threshold" or "line".
+    /// "bloom", "prefix", "growing", "fuse", "threshold", "line", "quotient" or "window".
     #[getter]
     fn kind(&self, py: Python<'_>) -> PyResult<&'static str> {
-        self.read(py, |filter| filter.kind().name())
+        self.read(py, StoredFilter::kind_name)
     }
 
-    /// How many distinct keys it holds. A Bloom filter estimates; a prefix filter counts repeats too.
+    /// How many distinct keys it holds. A Bloom filter estimates; prefix and quotient filters count repeats too.
     #[getter]
     fn key_count(&self, py: Python<'_>) -> PyResult<u64> {
-        self.scan(py, AnyFilter::key_count)
+        self.scan(py, StoredFilter::key_count)
     }
 
-    /// How many keys a Bloom or prefix filter was sized for; None for other kinds.
+    /// How many keys a Bloom, prefix, quotient or window filter has room for; None for other kinds.
     #[getter]
     fn capacity(&self, py: Python<'_>) -> PyResult<Option<u64>> {
-        self.read(py, AnyFilter::capacity)
+        self.read(py, StoredFilter::capacity)
     }
 
     /// The chance that an absent key passes, at the current load.
     #[getter]
     fn fpr(&self, py: Python<'_>) -> PyResult<f64> {
-        self.scan(py, AnyFilter::fpr)
+        self.scan(py, StoredFilter::fpr)
     }
 
     /// The length of the filter's file.
     #[getter]
     fn size_in_bytes(&self, py: Python<'_>) -> PyResult<u64> {
-        self.read(py, AnyFilter::size_in_bytes)
+        self.read(py, StoredFilter::size_in_bytes)
     }
 
     /// The size, header aside, over `key_count`; 0 for an empty filter.
     #[getter]
     fn bits_per_key(&self, py: Python<'_>) -> PyResult<f64> {
-        self.scan(py, AnyFilter::bits_per_key)
+        self.scan(py, StoredFilter::bits_per_key)
     }
 
     /// "text", "int", "hex", "domain" or "hash"; None until an option or the first key sets it.
@@ -258,7 +271,7 @@ impl Filter {
     }
 
     /// For a short look.
-    fn read<R>(&self, py: Python<'_>, look: impl FnOnce(&AnyFilter) -> R) -> PyResult<R> {
+    fn read<R>(&self, py: Python<'_>, look: impl FnOnce(&StoredFilter) -> R) -> PyResult<R> {
         Ok(self.0.readable(py)?.read(py, look))
     }
 
@@ -266,51 +279,28 @@ impl Filter {
     fn scan<R: Send>(
         &self,
         py: Python<'_>,
-        look: impl FnOnce(&AnyFilter) -> R + Send,
+        look: impl FnOnce(&StoredFilter) -> R + Send,
     ) -> PyResult<R> {
         let readable = self.0.readable(py)?;
         Ok(py.detach(|| readable.read_detached(look)))
     }
 }
 
-/// The warnings about added keys. The one about letters is for the build, where the rule is chosen.
-fn of_adding(hasher: CheckedHasher) -> Vec<Warning> {
-    let mut warnings = hasher.finish();
-    warnings.retain(|warning| warning.kind() != WarningKind::OtherLetters);
-    warnings
+fn uniting(filter: &StoredFilter) -> PyResult<&AnyFilter> {
+    match filter {
+        StoredFilter::Lasting(filter) => Ok(filter),
+        _ => Err(PyTypeError::new_err("a window filter has no union")),
+    }
 }
 
-/// Inserts a block whose nulls were dropped. A growing filter tells which rows were new.
-fn insert_all(
-    filter: &mut AnyFilter,
-    hasher: &CheckedHasher,
-    block: Block,
-) -> PyResult<Option<Vec<bool>>> {
-    filter.adopt(hasher.hasher()).map_err(exception)?;
-    if filter.kind() != Kind::Growing {
-        return filter
-            .insert_hash_many(&block.hashes)
-            .map(|()| None)
-            .map_err(exception);
-    }
-    let mut is_new = Vec::new();
-    reserve(&mut is_new, block.hashes.len())?;
-    is_new.resize(block.hashes.len(), false);
-    filter
-        .insert_hash_many_reporting(&block.hashes, &mut is_new)
-        .map_err(exception)?;
-
-    let (mut rows, mut is_new) = (block.is_present, is_new.into_iter());
-    for row in &mut rows {
-        *row = *row && is_new.next() == Some(true);
-    }
-    Ok(Some(rows))
+fn copy_to_unite(filter: &StoredFilter) -> PyResult<AnyFilter> {
+    uniting(filter)?.try_clone().map_err(exception)
 }
 
-fn united(mut union: AnyFilter, other: &AnyFilter) -> PyResult<AnyFilter> {
+fn united(mut union: AnyFilter, other: &StoredFilter) -> PyResult<StoredFilter> {
     union
-        .union(other)
+        .union(uniting(other)?)
         .and_then(|()| union.check_capacity())
         .map_err(exception)?;
-    Ok(union)
+    Ok(union.into())
 }

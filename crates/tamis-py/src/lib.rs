@@ -1,10 +1,11 @@
 //! `tamis._native`: what the Python package cannot do in Python.
 //!
 //! Data flows one way. A [`column`] yields [`key`]s, the [`hasher`] has the library check
-//! and hash them, and the [`filter`], a [`query`] or the [`builder`] takes the hashes.
+//! and hash them, and the [`filter`], a [`query`], [`changes`] or the [`builder`] takes the hashes.
 
 mod array;
 mod builder;
+mod changes;
 mod column;
 mod error;
 mod filter;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tamis::{AnyFilter, Filter, OpenOptions};
+use tamis::{AnyFilter, OpenOptions, StoredFilter};
 
 use crate::error::{exception, file_exception};
 use crate::shared::SharedFilter;
@@ -18,14 +18,15 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn new(filter: AnyFilter) -> Self {
+    pub fn new(filter: impl Into<StoredFilter>) -> Self {
         Self::of_at_most(u64::MAX, filter)
     }
 
     /// Knowing how many keys there can be spares a Bloom filter an early count of its bits.
-    pub fn of_at_most(key_count: u64, filter: AnyFilter) -> Self {
+    pub fn of_at_most(key_count: u64, filter: impl Into<StoredFilter>) -> Self {
+        let filter = filter.into();
         Self {
-            kind: filter.kind().name(),
+            kind: filter.kind_name(),
             filter: Some(SharedFilter::new(filter, key_count)),
         }
     }
@@ -44,9 +45,12 @@ pub fn open_file(path: &Path, options: OpenOptions) -> Result<AnyFilter, tamis::
 }
 
 #[pyfunction]
+#[allow(unsafe_code)]
 pub fn open(py: Python<'_>, path: PathBuf, verify: bool, mmap: Option<bool>) -> PyResult<Contents> {
     let options = OpenOptions::new().verify(verify);
-    py.detach(|| open_file(&path, mmap.map_or(options, |mmap| options.mmap(mmap))))
+    let options = mmap.map_or(options, |mmap| options.mmap(mmap));
+    // SAFETY: as in `open_file`.
+    py.detach(|| unsafe { options.open_stored(&path) })
         .map(Contents::new)
         .map_err(|error| file_exception(error, &path))
 }
@@ -55,7 +59,7 @@ pub fn open(py: Python<'_>, path: PathBuf, verify: bool, mmap: Option<bool>) -> 
 #[pyfunction]
 pub fn from_bytes(py: Python<'_>, mut data: &[u8]) -> PyResult<Contents> {
     let filter = py
-        .detach(|| AnyFilter::read_from(&mut data))
+        .detach(|| StoredFilter::read_from(&mut data))
         .map_err(exception)?;
     if !data.is_empty() {
         return Err(PyValueError::new_err(

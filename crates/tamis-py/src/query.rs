@@ -6,7 +6,7 @@ use std::thread;
 
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use tamis::{AnyFilter, CheckedHasher, Filter, Warning};
+use tamis::{CheckedHasher, Filter, StoredFilter, Warning};
 
 use crate::column::{BLOCK_ROWS, Block, Chunk, Column, blocks_of, reserve};
 use crate::error::{at_row, exception};
@@ -180,7 +180,7 @@ fn tasks<'a>(chunks: &'a [Chunk], mut answers: &'a mut [bool]) -> impl Iterator<
     })
 }
 
-fn answer(filter: &AnyFilter, block: &Block, answers: &mut [bool]) -> PyResult<()> {
+fn answer(filter: &StoredFilter, block: &Block, answers: &mut [bool]) -> PyResult<()> {
     match block.names() {
         Some(names) => filter
             .covers_domain_many(&names, answers)

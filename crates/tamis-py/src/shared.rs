@@ -5,11 +5,15 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock, RwLockWriteGuard, TryLockError};
+use std::time::Duration;
 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::RwLockExt;
-use tamis::{AnyFilter, Filter, OverfillWatch, Warning};
+use pyo3::sync::{PyOnceLock, RwLockExt};
+use tamis::{Filter, OverfillWatch, StoredFilter, Warning};
+
+use crate::error::exception;
 
 /// How many forks lie between this process and the one that imported the module.
 static FORK_DEPTH: AtomicU32 = AtomicU32::new(0);
@@ -22,27 +26,30 @@ pub fn after_fork_in_child() {
 
 pub enum SharedFilter {
     /// It never changes, so queries take no lock.
-    Static(AnyFilter),
+    Static(StoredFilter),
     Incremental {
         lock: RwLock<Incremental>,
         /// The [`FORK_DEPTH`] at which the lock is known to have no holder that a fork left behind.
         sound_at: AtomicU32,
+        /// Whether it is a window of time, which each use must tell the time.
+        keeps_time: bool,
     },
 }
 
 pub struct Incremental {
-    pub filter: AnyFilter,
+    pub filter: StoredFilter,
     watch: OverfillWatch,
 }
 
 impl SharedFilter {
     /// `most_keys` bounds how many keys `filter` holds.
-    pub fn new(filter: AnyFilter, most_keys: u64) -> Self {
+    pub fn new(filter: StoredFilter, most_keys: u64) -> Self {
         if !filter.kind().takes_inserts() {
             return Self::Static(filter);
         }
         let watch = OverfillWatch::new(&filter, most_keys);
         Self::Incremental {
+            keeps_time: matches!(&filter, StoredFilter::Window(window) if window.now().is_some()),
             lock: RwLock::new(Incremental { filter, watch }),
             sound_at: FORK_DEPTH.load(Relaxed).into(),
         }
@@ -52,7 +59,10 @@ impl SharedFilter {
     #[inline(always)]
     pub fn readable(&self, py: Python<'_>) -> PyResult<Readable<'_>> {
         match self {
-            Self::Incremental { lock, sound_at }
+            Self::Incremental {
+                keeps_time: true, ..
+            } => self.writable(py).map(|_| Readable(self)),
+            Self::Incremental { lock, sound_at, .. }
                 if !is_sound(py, lock, sound_at) && is_held(lock.try_read()) =>
             {
                 Err(lost_in_fork())
@@ -65,7 +75,14 @@ impl SharedFilter {
     #[inline]
     pub fn writable(&self, py: Python<'_>) -> PyResult<Writable<'_>> {
         match self {
-            Self::Incremental { lock, sound_at } if is_sound(py, lock, sound_at) => {
+            Self::Incremental {
+                lock,
+                sound_at,
+                keeps_time,
+            } if is_sound(py, lock, sound_at) => {
+                if *keeps_time {
+                    tell_the_time(py, Writable(lock))?;
+                }
                 Ok(Writable(lock))
             }
             Self::Incremental { .. } => Err(lost_in_fork()),
@@ -75,6 +92,19 @@ impl SharedFilter {
                 filter.kind()
             ))),
         }
+    }
+}
+
+/// It asks Python's clock, so that a test which sets that sets this too.
+#[inline(never)]
+fn tell_the_time(py: Python<'_>, writable: Writable<'_>) -> PyResult<()> {
+    static TIME: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    let time = TIME.get_or_try_init(py, || py.import("time").map(Bound::unbind))?;
+    let now = time.bind(py).call_method0(intern!(py, "time_ns"))?;
+    let now = Duration::from_nanos(now.extract()?);
+    match &mut writable.lock(py).filter {
+        StoredFilter::Window(window) => window.advance_to(now).map_err(exception),
+        _ => Ok(()),
     }
 }
 
@@ -112,7 +142,7 @@ pub struct Readable<'a>(&'a SharedFilter);
 impl Readable<'_> {
     /// For a short look, with the GIL.
     #[inline(always)]
-    pub fn read<R>(self, py: Python<'_>, look: impl FnOnce(&AnyFilter) -> R) -> R {
+    pub fn read<R>(self, py: Python<'_>, look: impl FnOnce(&StoredFilter) -> R) -> R {
         let guard;
         look(match self.0 {
             SharedFilter::Static(filter) => filter,
@@ -127,7 +157,7 @@ impl Readable<'_> {
     }
 
     /// For a thread that has released the GIL.
-    pub fn read_detached<R>(self, look: impl FnOnce(&AnyFilter) -> R) -> R {
+    pub fn read_detached<R>(self, look: impl FnOnce(&StoredFilter) -> R) -> R {
         match self.0 {
             SharedFilter::Static(filter) => look(filter),
             SharedFilter::Incremental { lock, .. } => {
@@ -155,7 +185,7 @@ impl<'a> Writable<'a> {
 }
 
 impl Incremental {
-    pub fn replace(&mut self, filter: AnyFilter) {
+    pub fn replace(&mut self, filter: StoredFilter) {
         let watch = OverfillWatch::new(&filter, u64::MAX);
         *self = Self { filter, watch };
     }

@@ -7,7 +7,7 @@ import pytest
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.fixture(params=["bloom", "prefix", "growing", "fuse", "threshold", "line"])
+@pytest.fixture(params=["bloom", "prefix", "growing", "fuse", "threshold", "line", "quotient"])
 def kind(request):
     return request.param
 

@@ -14,7 +14,16 @@ ROOT = Path(__file__).parents[3]
 
 
 @pytest.mark.parametrize(
-    "item", [tamis, tamis.build, tamis.BlockedBloomFilter, tamis.PrefixFilter, tamis.GrowingFilter]
+    "item",
+    [
+        tamis,
+        tamis.build,
+        tamis.BlockedBloomFilter,
+        tamis.PrefixFilter,
+        tamis.GrowingFilter,
+        tamis.QuotientFilter,
+        tamis.WindowFilter,
+    ],
 )
 def test_docstring_examples(item):
     example = doctest.DocTestParser().get_doctest(item.__doc__, dict(vars(tamis)), "", None, 0)

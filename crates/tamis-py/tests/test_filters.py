@@ -14,6 +14,7 @@ CLASSES = {
     "fuse": tamis.BinaryFuseFilter,
     "threshold": tamis.ThresholdFilter,
     "line": tamis.LineFilter,
+    "quotient": tamis.QuotientFilter,
 }
 
 

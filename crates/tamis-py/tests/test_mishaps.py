@@ -146,3 +146,69 @@ def test_an_output_that_cannot_be_written_fails_before_any_key_is_read(tmp_path)
         with pytest.raises(OSError, match="directory"):
             tamis.build(keys, output=output)
     assert next(keys) == 1
+
+
+STREAM_FILTERS = ["GrowingFilter(1e-9)", "QuotientFilter(fpr=1e-9)", "WindowFilter(10**9, 1e-9)"]
+
+
+@pytest.mark.parametrize("constructor", STREAM_FILTERS)
+def test_ctrl_c_in_a_batch_changes_nothing_or_hands_over_the_mask(constructor, tmp_path):
+    run(
+        f"""
+        def mask_of_interrupted(change):
+            # A signal waits by the end of the change, and its handler raises only then.
+            def press_ctrl_c(*_, count=seen.key_count):
+                if seen.key_count != count:
+                    signal.signal(signal.SIGALRM, signal.SIG_IGN)
+                    raise KeyboardInterrupt
+
+            signal.signal(signal.SIGALRM, press_ctrl_c)
+            signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+            try:
+                change(np.arange(1_000_000) // 2)
+            except KeyboardInterrupt as error:
+                return error.mask
+
+        def interrupted_keys():
+            yield from range(50_000)
+            signal.raise_signal(signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        seen = tamis.{constructor}
+        try:
+            seen.add_many(interrupted_keys())
+        except KeyboardInterrupt as error:
+            assert not hasattr(error, "mask")
+        assert seen.key_count == 0
+        assert mask_of_interrupted(seen.add_many).tolist() == [True, False] * 500_000
+        if seen.kind == "quotient":
+            assert mask_of_interrupted(seen.remove_many).all() and seen.key_count == 0
+        print("done")
+        """,
+        tmp_path,
+    )
+
+
+@pytest.mark.parametrize("constructor", STREAM_FILTERS)
+def test_a_batch_with_no_memory_left_adds_nothing_or_hands_over_the_mask(constructor, tmp_path):
+    run(
+        f"""
+        import resource
+        seen, batch = tamis.{constructor}, np.arange(30_000)
+        seen.add_many([-1])
+        in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        _, most = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + (8 << 20), most))
+        try:
+            while True:
+                batch += len(batch)
+                seen.add_many(batch)
+        except MemoryError as error:
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
+            added = getattr(error, "mask", np.zeros(len(batch), bool))
+        assert added.any() or seen.kind != "growing"
+        assert (added ^ seen.add_many(batch)).all()
+        print("done")
+        """,
+        tmp_path,
+    )

@@ -76,6 +76,7 @@ pub mod unstable;
 pub use any::AnyFilter;
 #[cfg(feature = "mmap")]
 pub use any::open::OpenOptions;
+pub use any::stored::StoredFilter;
 pub use base::error::{Error, ErrorKind};
 pub use base::storage::{Buffer, Storage};
 pub use base::value::Value;

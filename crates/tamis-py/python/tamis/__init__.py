@@ -25,6 +25,7 @@ from tamis._filters import (
     open,
 )
 from tamis._native import VERSION as _VERSION
+from tamis._quotient import QuotientFilter, WindowFilter
 
 __version__ = _VERSION
 __all__ = [
@@ -34,7 +35,9 @@ __all__ = [
     "GrowingFilter",
     "LineFilter",
     "PrefixFilter",
+    "QuotientFilter",
     "ThresholdFilter",
+    "WindowFilter",
     "build",
     "from_bytes",
     "open",

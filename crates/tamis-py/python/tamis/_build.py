@@ -7,7 +7,9 @@ from tamis import _native
 from tamis._filters import Filter, KeyType, wrap
 from tamis._keys import Column, plain_column
 
-Kind: TypeAlias = Literal["auto", "bloom", "prefix", "growing", "fuse", "threshold", "line"]
+Kind: TypeAlias = Literal[
+    "auto", "bloom", "prefix", "growing", "fuse", "threshold", "line", "quotient"
+]
 Layout: TypeAlias = Literal["inline", "plain", "indexed", "packed", "offsets", "ranked"]
 
 

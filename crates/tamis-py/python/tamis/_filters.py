@@ -45,9 +45,9 @@ class Filter(_native.Filter):
         """Add each key, and skip nulls. If a key is refused, none is added.
 
         Past its capacity a Bloom filter issues a RuntimeWarning, and a prefix
-        filter raises OverflowError. Only a GrowingFilter returns something.
+        filter raises OverflowError. Only the filters for streams return something.
         """
-        return self._add_many(plain_column(keys))
+        return reporting(self._add_many, plain_column(keys))
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Filter"], tuple[bytes]]:
         return from_bytes, (self.to_bytes(),)
@@ -67,7 +67,42 @@ class Filter(_native.Filter):
         return f"<tamis.{type(self).__name__}: {', '.join(parts)}>"
 
 
-class BlockedBloomFilter(Filter):
+class Reporting(Filter):
+    """The filters for streams, which tell new keys from seen ones."""
+
+    def add_many(self, keys: Column, /) -> Mask:
+        """Add each key, and return a NumPy array that tells which were new.
+
+        A repeat or a null is never called new; a new key is called a repeat at
+        the filter's rate. If a key is refused, none is added. An exception that
+        comes once keys have been added, such as KeyboardInterrupt or
+        MemoryError, has the array for those as its `mask`.
+        """
+        return reporting(self._add_many, plain_column(keys))
+
+
+class Uniting(Filter):
+    """The filters that take unions."""
+
+    def __or__(self, other: Self) -> Self:
+        """Return the filter of the keys of both.
+
+        Raises ValueError if their sizes, seeds or key rules differ, and
+        OverflowError if the union would be overfull.
+        """
+        if not isinstance(other, CLASSES[self.kind]):
+            return NotImplemented
+        return cast(Self, wrap(self._union(other)))
+
+    def __ior__(self, other: Self) -> Self:
+        """Add the keys of `other`. It fails as `|` does, and then changes nothing."""
+        if not isinstance(other, CLASSES[self.kind]):
+            return NotImplemented
+        self._update(other)
+        return self
+
+
+class BlockedBloomFilter(Uniting):
     """The filter with the fastest lookups. It takes inserts and unions.
 
     Its rate at `capacity` distinct keys is at most `fpr`, by default 1/256.
@@ -92,7 +127,7 @@ class BlockedBloomFilter(Filter):
         trim: bool = False,
         ignore_case: bool = False,
     ) -> Self:
-        contents = _empty(
+        contents = empty(
             kind="bloom",
             capacity=_required(capacity),
             fpr=fpr,
@@ -103,23 +138,6 @@ class BlockedBloomFilter(Filter):
             ignore_case=ignore_case,
         )
         return _native.Filter.__new__(cls, contents)
-
-    def __or__(self, other: "BlockedBloomFilter") -> "BlockedBloomFilter":
-        """Return the filter of the keys of both.
-
-        Raises ValueError if their sizes, seeds or key rules differ, and
-        OverflowError if the union would be overfull.
-        """
-        if not isinstance(other, BlockedBloomFilter):
-            return NotImplemented
-        return _native.Filter.__new__(BlockedBloomFilter, self._union(other))
-
-    def __ior__(self, other: "BlockedBloomFilter") -> Self:
-        """Add the keys of `other`. It fails as `|` does, and then changes nothing."""
-        if not isinstance(other, BlockedBloomFilter):
-            return NotImplemented
-        self._update(other)
-        return self
 
 
 class PrefixFilter(Filter):
@@ -142,7 +160,7 @@ class PrefixFilter(Filter):
         trim: bool = False,
         ignore_case: bool = False,
     ) -> Self:
-        contents = _empty(
+        contents = empty(
             kind="prefix",
             capacity=_required(capacity),
             seed=seed,
@@ -153,7 +171,7 @@ class PrefixFilter(Filter):
         return _native.Filter.__new__(cls, contents)
 
 
-class GrowingFilter(Filter):
+class GrowingFilter(Reporting):
     """A filter for streams of unknown length. Its rate stays under `fpr`, by default 1/256.
 
     `capacity` sizes only its first stage. The other options are those of `tamis.build`.
@@ -173,7 +191,7 @@ class GrowingFilter(Filter):
         trim: bool = False,
         ignore_case: bool = False,
     ) -> Self:
-        contents = _empty(
+        contents = empty(
             kind="growing",
             fpr=fpr,
             capacity=capacity,
@@ -183,14 +201,6 @@ class GrowingFilter(Filter):
             ignore_case=ignore_case,
         )
         return _native.Filter.__new__(cls, contents)
-
-    def add_many(self, keys: Column, /) -> Mask:
-        """Add each key, and return a NumPy array that tells which were new.
-
-        A repeat or a null is never called new; a new key is called a repeat at
-        the filter's rate. If a key is refused, none is added.
-        """
-        return cast(Mask, self._add_many(plain_column(keys)))
 
 
 class BinaryFuseFilter(Filter):
@@ -205,7 +215,8 @@ class LineFilter(Filter):
     """The smallest filter of a fixed set, and the fastest to scan: what `tamis.build` makes."""
 
 
-_CLASSES: dict[str, type[Filter]] = {
+# `tamis._quotient` adds its own.
+CLASSES: dict[str, type[Filter]] = {
     "bloom": BlockedBloomFilter,
     "prefix": PrefixFilter,
     "growing": GrowingFilter,
@@ -234,10 +245,24 @@ def from_bytes(data: bytes | bytearray | memoryview, /) -> Filter:
 
 
 def wrap(contents: _native.Contents) -> Filter:
-    return _native.Filter.__new__(_CLASSES[contents.kind], contents)
+    return _native.Filter.__new__(CLASSES[contents.kind], contents)
 
 
-def _empty(**options: object) -> _native.Contents:
+def reporting(change: Callable[[object, list[Mask]], None], keys: object) -> Mask:
+    """Return the mask that `change` reports, if any, or else hand it over with the exception."""
+    report: list[Mask] = []
+    try:
+        change(keys, report)
+        # Python runs signal handlers at calls, so there is none between here and the caller.
+        return report[0] if report else None  # type: ignore[return-value]
+    except BaseException as error:
+        if report:
+            vars(error)["mask"] = report[0]
+            error.add_note("The filter has changed. This exception's `mask` tells for which rows.")
+        raise
+
+
+def empty(**options: object) -> _native.Contents:
     return _native.Builder(**options).build(iter(()))
 
 

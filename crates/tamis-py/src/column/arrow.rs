@@ -10,7 +10,7 @@ use arrow_array::{
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use tamis::{AnyFilter, CheckedHasher, Filter, KeyRef};
+use tamis::{CheckedHasher, Filter, KeyRef, StoredFilter};
 
 use super::Block;
 use crate::error::exception;
@@ -91,7 +91,7 @@ impl Chunk {
         &self,
         rows: Range<usize>,
         hasher: &mut CheckedHasher,
-        filter: &AnyFilter,
+        filter: &StoredFilter,
         answers: &mut [bool],
     ) -> Result<bool, (PyErr, usize)> {
         let array = self.array.as_ref();

@@ -4,10 +4,12 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::AnyFilter;
+use super::stored::StoredFilter;
 use crate::base::storage::Storage;
 use crate::base::value::Value;
+use crate::filters::quotient::Window;
 use crate::key::KeyType;
-use crate::traits::filter::{Core, Filter};
+use crate::traits::filter::Filter;
 
 impl<S: Storage> AnyFilter<S> {
     /// The filter's figures and rules, under the names that `tamis info --json` prints.
@@ -23,41 +25,71 @@ impl<S: Storage> AnyFilter<S> {
     /// # Ok::<(), tamis::Error>(())
     /// ```
     pub fn facts(&self) -> Vec<(&'static str, Value<'_>)> {
-        let hasher = self.hasher();
-        let key_type = match hasher.key_types() {
-            Some(types) if types.part_count() > 1 => Value::String(alloc::format!("{types}")),
-            _ => hasher.key_type().map(KeyType::name).into(),
-        };
-        let mut facts = vec![
-            ("kind", self.kind().name().into()),
-            ("keys", self.key_count().into()),
-            ("capacity", self.capacity().into()),
-            ("bytes", self.size_in_bytes().into()),
-            ("bits_per_key", self.bits_per_key().into()),
-            ("fpr", self.fpr().into()),
-            ("key_type", key_type),
-            ("trim", hasher.trims().into()),
-            ("ignore_case", hasher.ignores_case().into()),
-            ("seed", hasher.seed().into()),
-        ];
-        if let Self::Threshold(filter) = self {
-            facts.extend([
+        let own = match self {
+            Self::Threshold(filter) => vec![
                 ("layout", filter.layout().name().into()),
                 ("block_bits", filter.block_bits().into()),
                 ("threshold_bits", filter.threshold_bits().into()),
                 ("block_capacity", filter.block_capacity().into()),
                 ("probes", filter.probes().into()),
-            ]);
-        }
-        let exception_count = self.common().sections.exceptions.count();
-        facts.extend([
-            ("key_lengths", hasher.key_lengths().into()),
-            (
-                "exceptions",
-                (exception_count > 0).then_some(exception_count).into(),
-            ),
-            ("note", self.note().into()),
-        ]);
-        facts
+            ],
+            Self::Quotient(filter) => vec![("ignores_repeats", filter.ignores_repeats().into())],
+            _ => Vec::new(),
+        };
+        facts_of(self, self.kind().name(), own)
     }
+}
+
+impl StoredFilter {
+    /// As [`AnyFilter::facts`]. Those of a window filter are as of the time that it was last told.
+    pub fn facts(&self) -> Vec<(&'static str, Value<'_>)> {
+        let (keys, seconds) = match self {
+            Self::Lasting(filter) => return filter.facts(),
+            Self::Window(filter) => match filter.window() {
+                Window::Keys(keys) => (Some(keys), None),
+                Window::Time(length) => (None, Some(length.as_secs_f64())),
+            },
+        };
+        let own = vec![
+            ("window_keys", keys.into()),
+            ("window_seconds", seconds.into()),
+        ];
+        facts_of(self, self.kind_name(), own)
+    }
+}
+
+/// The facts that every filter has, around those of its `own` kind.
+fn facts_of<'a>(
+    filter: &'a impl Filter,
+    kind: &'static str,
+    own: Vec<(&'static str, Value<'a>)>,
+) -> Vec<(&'static str, Value<'a>)> {
+    let hasher = filter.hasher();
+    let key_type = match hasher.key_types() {
+        Some(types) if types.part_count() > 1 => Value::String(alloc::format!("{types}")),
+        _ => hasher.key_type().map(KeyType::name).into(),
+    };
+    let mut facts = vec![
+        ("kind", kind.into()),
+        ("keys", filter.key_count().into()),
+        ("capacity", filter.capacity().into()),
+        ("bytes", filter.size_in_bytes().into()),
+        ("bits_per_key", filter.bits_per_key().into()),
+        ("fpr", filter.fpr().into()),
+        ("key_type", key_type),
+        ("trim", hasher.trims().into()),
+        ("ignore_case", hasher.ignores_case().into()),
+        ("seed", hasher.seed().into()),
+    ];
+    facts.extend(own);
+    let exception_count = filter.common().sections.exceptions.count();
+    facts.extend([
+        ("key_lengths", hasher.key_lengths().into()),
+        (
+            "exceptions",
+            (exception_count > 0).then_some(exception_count).into(),
+        ),
+        ("note", filter.note().into()),
+    ]);
+    facts
 }

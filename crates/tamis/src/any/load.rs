@@ -3,6 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::AnyFilter;
+use super::stored::StoredFilter;
 use crate::base::error::{Error, error};
 use crate::base::storage::{Buffer, Storage};
 use crate::container::Header;
@@ -104,6 +105,14 @@ impl WindowFilter {
     }
 }
 
+impl StoredFilter {
+    /// As [`AnyFilter::read_from`], but it takes a window filter too.
+    #[cfg(feature = "std")]
+    pub fn read_from(mut reader: impl std::io::Read) -> Result<Self, Error> {
+        read(&mut reader)
+    }
+}
+
 /// What a file opens as.
 pub(super) trait Stored<S>: Filter + Sized {
     fn of(header: &Header, payload: S) -> Result<Self, Error>;
@@ -118,6 +127,15 @@ impl<S: Storage> Stored<S> for AnyFilter<S> {
 impl Stored<Buffer> for WindowFilter {
     fn of(header: &Header, payload: Buffer) -> Result<Self, Error> {
         Self::from_parts(header, payload)
+    }
+}
+
+impl Stored<Buffer> for StoredFilter {
+    fn of(header: &Header, payload: Buffer) -> Result<Self, Error> {
+        match header.is_window {
+            true => WindowFilter::from_parts(header, payload).map(Self::Window),
+            false => AnyFilter::from_parts(header, payload).map(Self::Lasting),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod load;
 pub(crate) mod open;
 #[cfg(feature = "serde")]
 mod serde;
+pub(crate) mod stored;
 
 use alloc::vec::Vec;
 use core::fmt;

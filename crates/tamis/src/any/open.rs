@@ -6,7 +6,8 @@ use std::fs::File;
 use std::path::Path;
 
 use super::AnyFilter;
-use super::load::{Checksums, parse_whole, read_whole};
+use super::load::{Checksums, Stored, parse_whole, read_whole};
+use super::stored::StoredFilter;
 use crate::base::error::Error;
 use crate::base::storage::Buffer;
 use crate::container::file::read_up_to;
@@ -69,6 +70,21 @@ impl OpenOptions {
     ///
     /// If the file is mapped, as [`AnyFilter::open`].
     pub unsafe fn open(self, path: impl AsRef<Path>) -> Result<AnyFilter, Error> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.open_as(path.as_ref()) }
+    }
+
+    /// As [`Self::open`], but it takes a window filter too.
+    ///
+    /// # Safety
+    ///
+    /// As [`Self::open`].
+    pub unsafe fn open_stored(self, path: impl AsRef<Path>) -> Result<StoredFilter, Error> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.open_as(path.as_ref()) }
+    }
+
+    unsafe fn open_as<F: Stored<Buffer>>(self, path: &Path) -> Result<F, Error> {
         let mut file = File::open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {

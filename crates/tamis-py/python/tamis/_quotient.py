@@ -1,0 +1,124 @@
+"""The filter that keys can be removed from, and the one that forgets them."""
+
+import operator
+from datetime import timedelta
+from typing import Self
+
+from tamis import _native
+from tamis._filters import CLASSES, KeyType, Reporting, Uniting, empty, reporting
+from tamis._keys import Column, Mask, plain_column
+
+
+class QuotientFilter(Reporting, Uniting):
+    """A filter that takes removals and unions, and whose memory follows the keys that it holds.
+
+    `capacity` is the most keys that it will hold, by default 2**32. Its rate is
+    then at most `fpr`, by default 1/256, and lower before. The other options
+    are those of `tamis.build`.
+
+    Each add stores a copy of its key, up to 128, and each removal takes one
+    away. Removing a key that was never added can remove another key.
+
+    >>> trees = QuotientFilter(fpr=1e-6)
+    >>> trees.add_many(["ash", "elm", "elm"])
+    array([ True,  True, False])
+    >>> trees.remove_many(["ash", "elm"])
+    array([ True,  True])
+    >>> "ash" in trees, "elm" in trees
+    (False, True)
+    """
+
+    def __new__(
+        cls,
+        capacity: int | None = None,
+        fpr: float | None = None,
+        *,
+        seed: int = 0,
+        keys: KeyType | None = None,
+        trim: bool = False,
+        ignore_case: bool = False,
+    ) -> Self:
+        contents = empty(
+            kind="quotient",
+            capacity=capacity,
+            fpr=fpr,
+            seed=seed,
+            keys=keys,
+            trim=trim,
+            ignore_case=ignore_case,
+        )
+        return _native.Filter.__new__(cls, contents)
+
+    def remove(self, key: object, /) -> bool:
+        """Take away one copy of a key, and return whether there was one.
+
+        Removing a key that was never added can remove another key.
+        """
+        return self._remove(key)
+
+    def remove_many(self, keys: Column, /) -> Mask:
+        """Remove each key in turn, and return a NumPy array that tells which were there.
+
+        Removing a key that was never added can remove another key. If a key is
+        refused, none is removed. An exception that comes once they have been
+        removed, such as KeyboardInterrupt, has the array as its `mask`.
+        """
+        return reporting(self._remove_many, plain_column(keys))
+
+
+class WindowFilter(Reporting):
+    """A filter that forgets, for streams with no end. Its rate stays under `fpr`, by default 1/256.
+
+    A key is remembered for at least `window` since it was last added, and is
+    forgotten within 1.15 windows. The window is a timedelta, by the system's
+    clock, or a number of added keys, repeats included. A window of time holds
+    up to `capacity` keys at once, by default 2**32. The other options are those
+    of `tamis.build`.
+
+    >>> recent = WindowFilter(2, fpr=1e-6)
+    >>> recent.add_many(["a", "b", "a", "c", "d", "e", "a"])
+    array([ True,  True, False,  True,  True,  True,  True])
+    """
+
+    def __new__(
+        cls,
+        window: timedelta | int,
+        fpr: float | None = None,
+        *,
+        capacity: int | None = None,
+        seed: int = 0,
+        keys: KeyType | None = None,
+        trim: bool = False,
+        ignore_case: bool = False,
+    ) -> Self:
+        builder = _native.Builder(
+            fpr=fpr, capacity=capacity, seed=seed, keys=keys, trim=trim, ignore_case=ignore_case
+        )
+        return _native.Filter.__new__(cls, builder.window(_checked(window)))
+
+    @property
+    def window(self) -> timedelta | int:
+        """How long it remembers a key: a time, or a number of keys."""
+        return self._window()
+
+    def __repr__(self) -> str:
+        window = self.window
+        length = str(window) if isinstance(window, timedelta) else f"{window:,} keys"
+        return f"{super().__repr__().removesuffix('>')}, window {length}>"
+
+
+CLASSES.update(quotient=QuotientFilter, window=WindowFilter)
+
+
+def _checked(window: timedelta | int) -> timedelta | int:
+    # A float could as well be seconds as keys.
+    if isinstance(window, timedelta):
+        is_in_range = window > timedelta(0)
+    elif hasattr(window, "__index__") and not isinstance(window, bool):
+        window = operator.index(window)
+        is_in_range = 0 < window < 2**64
+    else:
+        raise TypeError(f"a window is a timedelta or a whole number of keys, not {window!r}")
+    if not is_in_range:
+        raise ValueError(f"the window is out of range: {window}")
+    return window

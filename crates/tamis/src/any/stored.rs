@@ -1,0 +1,184 @@
+//! Whatever a filter's file may hold.
+
+use alloc::vec::Vec;
+
+use super::AnyFilter;
+use crate::base::error::{Error, error};
+use crate::container::kind::Kind;
+use crate::filters::quotient::WindowFilter;
+use crate::traits::batch::Hashes;
+use crate::traits::common::Common;
+use crate::traits::filter::{Core, Filter};
+use crate::traits::insert::{Insert, InsertCore};
+use crate::traits::remove::{Remove, RemoveCore};
+
+/// A filter of any kind, or a window filter: for a program that opens whatever file it is given.
+///
+/// [`AnyFilter`] refuses a window filter, so that no program meets one that forgets without having
+/// asked for it. One that takes this type must call [`WindowFilter::advance_to`].
+///
+/// ```
+/// use tamis::{Filter, StoredFilter, Window, WindowFilter};
+///
+/// let bytes = WindowFilter::new(Window::Keys(1000), 1e-3)?.to_bytes();
+/// assert!(matches!(StoredFilter::read_from(&bytes[..])?, StoredFilter::Window(_)));
+/// # Ok::<(), tamis::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum StoredFilter {
+    /// It keeps a key until that is removed.
+    Lasting(AnyFilter),
+    /// It forgets.
+    Window(WindowFilter),
+}
+
+macro_rules! with_either {
+    ($stored:expr, |$inner:ident| $body:expr) => {
+        match $stored {
+            StoredFilter::Lasting($inner) => $body,
+            StoredFilter::Window($inner) => $body,
+        }
+    };
+}
+
+impl From<AnyFilter> for StoredFilter {
+    fn from(filter: AnyFilter) -> Self {
+        Self::Lasting(filter)
+    }
+}
+
+impl From<WindowFilter> for StoredFilter {
+    fn from(filter: WindowFilter) -> Self {
+        Self::Window(filter)
+    }
+}
+
+impl StoredFilter {
+    /// The name of its [`Kind`], or `window`.
+    pub fn kind_name(&self) -> &'static str {
+        match self {
+            Self::Lasting(filter) => filter.kind().name(),
+            Self::Window(_) => "window",
+        }
+    }
+}
+
+impl Filter for StoredFilter {
+    fn kind(&self) -> Kind {
+        with_either!(self, |filter| filter.kind())
+    }
+
+    fn key_count(&self) -> u64 {
+        with_either!(self, |filter| filter.key_count())
+    }
+
+    fn capacity(&self) -> Option<u64> {
+        with_either!(self, |filter| filter.capacity())
+    }
+
+    fn fpr(&self) -> f64 {
+        with_either!(self, |filter| filter.fpr())
+    }
+
+    #[inline]
+    fn contains_hash(&self, hash: u64) -> bool {
+        with_either!(self, |filter| filter.contains_hash(hash))
+    }
+
+    #[inline]
+    fn prefetch_hash(&self, hash: u64) {
+        with_either!(self, |filter| filter.prefetch_hash(hash));
+    }
+}
+
+impl Core for StoredFilter {
+    #[inline]
+    fn common(&self) -> &Common {
+        with_either!(self, |filter| filter.common())
+    }
+
+    #[inline]
+    fn common_mut(&mut self) -> &mut Common {
+        with_either!(self, |filter| filter.common_mut())
+    }
+
+    fn is_window(&self) -> bool {
+        matches!(self, Self::Window(_))
+    }
+
+    fn geometry(&self) -> Vec<u64> {
+        with_either!(self, |filter| filter.geometry())
+    }
+
+    fn payload_parts(&self) -> Vec<&[u8]> {
+        with_either!(self, |filter| filter.payload_parts())
+    }
+
+    fn contains_few(&self, hashes: &[u64], answers: &mut [bool]) {
+        with_either!(self, |filter| filter.contains_few(hashes, answers));
+    }
+
+    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
+        with_either!(self, |filter| filter.contains_batch(hashes, answers));
+    }
+}
+
+impl Insert for StoredFilter {
+    fn check_capacity(&self) -> Result<(), Error> {
+        with_either!(self, |filter| filter.check_capacity())
+    }
+}
+
+impl InsertCore for StoredFilter {
+    fn prepare_for_inserts(&mut self) -> Result<(), Error> {
+        with_either!(self, |filter| filter.prepare_for_inserts())
+    }
+
+    #[inline]
+    fn check_room(&self, count: u64) -> Result<(), Error> {
+        with_either!(self, |filter| filter.check_room(count))
+    }
+
+    #[inline]
+    fn insert_single(&mut self, hash: u64) -> Result<bool, Error> {
+        with_either!(self, |filter| filter.insert_single(hash))
+    }
+
+    fn insert_batch(
+        &mut self,
+        hashes: Hashes<'_>,
+        is_new: Option<&mut [bool]>,
+    ) -> Result<(), Error> {
+        with_either!(self, |filter| filter.insert_batch(hashes, is_new))
+    }
+}
+
+impl Remove for StoredFilter {}
+
+impl RemoveCore for StoredFilter {
+    #[inline]
+    fn prepare_for_removals(&mut self) -> Result<(), Error> {
+        match self {
+            Self::Lasting(filter) => filter.prepare_for_removals(),
+            Self::Window(_) => Err(error!(
+                WrongKind,
+                "no key can be removed from a window filter, which forgets its keys by itself"
+            )),
+        }
+    }
+
+    #[inline]
+    fn remove_single(&mut self, hash: u64) -> bool {
+        match self {
+            Self::Lasting(filter) => filter.remove_single(hash),
+            Self::Window(_) => false,
+        }
+    }
+
+    fn remove_batch(&mut self, hashes: Hashes<'_>, was_there: Option<&mut [bool]>) {
+        if let Self::Lasting(filter) = self {
+            filter.remove_batch(hashes, was_there);
+        }
+    }
+}
