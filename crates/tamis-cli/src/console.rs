@@ -73,8 +73,13 @@ impl RowPrinter {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        print(&self.pending)?;
+        self.flush_to(|rows| print(rows))
+    }
+
+    /// Hands the rows to `write`. They are gone even if that fails.
+    pub fn flush_to(&mut self, write: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
+        let outcome = write(&self.pending);
         self.pending.clear();
-        Ok(())
+        outcome
     }
 }

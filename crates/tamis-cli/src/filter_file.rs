@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use tamis::{AnyFilter, ErrorKind, Filter, OpenOptions, StreamBuilder};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use tamis::{AnyFilter, ErrorKind, Filter, OpenOptions, StoredFilter, StreamBuilder};
 
 use crate::console;
 use crate::input::Keys;
@@ -20,15 +20,31 @@ pub fn load_unverified(path: &Path) -> Result<AnyFilter> {
     open(path, OpenOptions::new().verify(false))
 }
 
-#[allow(unsafe_code)]
+/// For the commands that also take a window filter.
+pub fn load_stored(path: &Path, verify: bool) -> Result<StoredFilter> {
+    let _progress = verify.then(|| Progress::working("verifying"));
+    open_stored(path, OpenOptions::new().verify(verify))
+}
+
 fn open(path: &Path, options: OpenOptions) -> Result<AnyFilter> {
+    match open_stored(path, options)? {
+        StoredFilter::Lasting(filter) => Ok(filter),
+        _ => bail!(
+            "{} is a window filter, which forgets its keys; only `dedup --state` and `info` take one",
+            path.display()
+        ),
+    }
+}
+
+#[allow(unsafe_code)]
+fn open_stored(path: &Path, options: OpenOptions) -> Result<StoredFilter> {
     ensure!(
         !path.is_dir(),
         "{}: is a directory, not a filter",
         path.display()
     );
     // SAFETY: tamis only ever replaces a filter's file, and the manual asks the same of others.
-    unsafe { options.open(path) }.with_context(|| path.display().to_string())
+    unsafe { options.open_stored(path) }.with_context(|| path.display().to_string())
 }
 
 /// Adds a batch to a build, with what its hashes do not tell: the type and the lengths of its keys.

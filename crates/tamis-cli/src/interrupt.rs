@@ -17,10 +17,9 @@ pub fn watch() -> io::Result<()> {
 }
 
 /// On a signal, calls `finish` on a thread of its own, since the main one may be blocked in a
-/// read, and then dies of the signal. What `finish` returns, such as a guard, is held till then.
-pub fn before_dying<T>(finish: impl FnOnce() -> T + Send + 'static) -> io::Result<()> {
-    *LAST_STEP.lock().unwrap_or_else(PoisonError::into_inner) =
-        Some(Box::new(|| std::mem::forget(finish())));
+/// read, and then dies of the signal.
+pub fn before_dying(finish: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    *LAST_STEP.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(finish));
     watch()
 }
 
@@ -84,7 +83,7 @@ mod system {
     }
 }
 
-/// Other systems have no such signals.
+/// Elsewhere Ctrl-C ends the process at once, as a kill does.
 #[cfg(not(unix))]
 mod system {
     pub fn listen() -> std::io::Result<()> {

@@ -18,7 +18,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use commands::{add, build, check, compare, completions, dedup, info, merge, parquet, verify};
+use commands::{
+    add, build, check, compare, completions, dedup, info, merge, parquet, remove, verify,
+};
 
 /// Filters that tell whether a key may be in a set, in a few bits a key.
 ///
@@ -44,6 +46,7 @@ enum Command {
     Build(build::Args),
     Check(check::Args),
     Add(add::Args),
+    Remove(remove::Args),
     Merge(merge::Args),
     Dedup(dedup::Args),
     Info(info::Args),
@@ -67,6 +70,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Build(args) => build::run(args),
         Command::Check(args) => check::run(args),
         Command::Add(args) => add::run(args),
+        Command::Remove(args) => remove::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Dedup(args) => dedup::run(args),
         Command::Info(args) => info::run(args),

@@ -2,8 +2,10 @@
 
 use std::error::Error;
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use tamis::Window;
 
 /// One of `names`, which help and completions then list.
 pub fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
@@ -45,6 +47,29 @@ pub fn count(text: &str) -> Result<u64, String> {
         return Ok(count);
     }
     Err("write a count below 2^64 as 2500000, 2.5e6 or 2.5M (k, M and G are powers of 1000)".into())
+}
+
+/// A length of time, with its unit: `90s`, `15m`, `1h30m` or `7d`.
+fn time(text: &str) -> Option<Duration> {
+    // That would be months, where minutes or millions are meant.
+    let length = humantime::parse_duration(text).ok();
+    length.filter(|length| !length.is_zero() && !text.contains('M'))
+}
+
+/// A time or a number of keys. `5m` is five minutes, and `5M` five million keys.
+pub fn window(text: &str) -> Result<Window, String> {
+    let keys = || count(text).ok().filter(|&keys| keys > 0).map(Window::Keys);
+    time(text).map(Window::Time).or_else(keys).ok_or_else(|| {
+        "write a time above 0 as 90s, 15m, 24h or 7d, or a number of keys as 1000000 or 1M".into()
+    })
+}
+
+/// The time between two events, which is endless for `never`.
+pub fn period(text: &str) -> Result<Duration, String> {
+    if text.eq_ignore_ascii_case("never") {
+        return Ok(Duration::MAX);
+    }
+    time(text).ok_or_else(|| "write a time above 0 as 500ms, 60s, 15m or 1h, or `never`".into())
 }
 
 /// An amount of memory: `512M` or `1.5GiB`, in powers of 1024.
@@ -107,6 +132,23 @@ mod tests {
             "",
         ] {
             assert!(count(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_window_is_a_time_only_with_a_unit_of_time() {
+        for text in ["90m", "1h30m", "1.5h", "5400s", "90 min"] {
+            let length = Duration::from_secs(5400);
+            assert_eq!(window(text), Ok(Window::Time(length)), "{text}");
+        }
+        for text in ["5000000", "5M", "5e6", "5000k"] {
+            assert_eq!(window(text), Ok(Window::Keys(5_000_000)), "{text}");
+        }
+        for text in ["0", "0s", "0m", "-1h", "1h5M", "soon", ""] {
+            assert!(window(text).is_err(), "{text}");
+        }
+        for text in ["60", "1M", "0s"] {
+            assert!(period(text).is_err(), "{text}");
         }
     }
 

@@ -46,6 +46,11 @@ impl Target {
         self.output.path()
     }
 
+    /// Has `write` fill a new file, which takes the old one's place only if that succeeds.
+    pub fn replace(&self, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+        self.output.replace(write)
+    }
+
     /// Adds the name of the file to an error from writing it.
     pub fn failure(&self) -> String {
         format!("{} was not written", self.name.display())

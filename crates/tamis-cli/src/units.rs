@@ -1,6 +1,8 @@
 //! Numbers as people read them. Programs read `info --json`.
 
+pub use humantime::format_duration as time;
 pub use indicatif::{HumanBytes as Size, HumanCount as Count};
+use tamis::Window;
 
 /// `1 key`, `2,500 keys`.
 pub fn counted(count: u64, noun: &str) -> String {
@@ -9,6 +11,15 @@ pub fn counted(count: u64, noun: &str) -> String {
         Count(count),
         if count == 1 { "" } else { "s" }
     )
+}
+
+/// `1h 30m`, `2,500 keys`.
+pub fn window(window: Window) -> String {
+    match window {
+        Window::Keys(count) => counted(count, "key"),
+        Window::Time(length) => time(length).to_string(),
+        other => format!("{other:?}"),
+    }
 }
 
 /// Three significant digits: `0.391%`, or `9.54e-7` where a percentage would be mostly zeros.

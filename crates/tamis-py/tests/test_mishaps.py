@@ -163,9 +163,9 @@ def test_ctrl_c_in_a_batch_changes_nothing_or_hands_over_the_mask(constructor, t
                     raise KeyboardInterrupt
 
             signal.signal(signal.SIGALRM, press_ctrl_c)
-            signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+            signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
             try:
-                change(np.arange(1_000_000) // 2)
+                change(np.arange(300_000) // 2)
             except KeyboardInterrupt as error:
                 return error.mask
 
@@ -180,7 +180,7 @@ def test_ctrl_c_in_a_batch_changes_nothing_or_hands_over_the_mask(constructor, t
         except KeyboardInterrupt as error:
             assert not hasattr(error, "mask")
         assert seen.key_count == 0
-        assert mask_of_interrupted(seen.add_many).tolist() == [True, False] * 500_000
+        assert mask_of_interrupted(seen.add_many).tolist() == [True, False] * 150_000
         if seen.kind == "quotient":
             assert mask_of_interrupted(seen.remove_many).all() and seen.key_count == 0
         print("done")

@@ -7,9 +7,10 @@ use crate::input::{InputArgs, Purpose};
 use crate::target::Target;
 use crate::{Outcome, filter_file};
 
-/// Insert keys into a Bloom, prefix or growing filter
+/// Insert keys into a Bloom, prefix, growing or quotient filter
 ///
-/// If they would overfill it, or anything else fails, the file stays as it was.
+/// If they would overfill it, or anything else fails, the file stays as it was. A quotient filter
+/// gets one more copy of each key, however often the input repeats it.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -71,18 +71,18 @@ pub struct Args {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Key rules, which the filter remembers")]
-struct RuleArgs {
+pub struct RuleArgs {
     /// What the keys are [default: text, or the type of a Parquet column]
     #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = parse::one_of::<KeyType>(["text", "int", "hex", "domain"]))]
-    keys: Option<KeyType>,
+    pub keys: Option<KeyType>,
 
     /// Drop spaces and tabs around each key
     #[arg(long)]
-    trim: bool,
+    pub trim: bool,
 
     /// Take A to Z and a to z as the same letters
     #[arg(long)]
-    ignore_case: bool,
+    pub ignore_case: bool,
 }
 
 #[derive(clap::Args)]

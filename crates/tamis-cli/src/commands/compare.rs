@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use tamis::{AnyFilter, Builder, Filter, Kind};
+use tamis::{Builder, Filter, Insert, Kind, StoredFilter, Window};
 
 use crate::input::{InputArgs, Inputs, Piece, Purpose};
 use crate::progress::Progress;
@@ -23,7 +23,8 @@ const BATCH_KEYS: u64 = 1 << 12;
 /// Build every kind of filter from your keys, and measure them
 ///
 /// Times are in nanoseconds a key, on one thread. They leave out reading the keys and hashing
-/// their text, which cost the same for every kind. Queries are of absent keys.
+/// their text, which cost the same for every kind. Queries are of absent keys. The quotient filter
+/// has room for just these keys, and the window filter remembers as many.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -38,8 +39,15 @@ pub struct Args {
     input: InputArgs,
 }
 
+/// A kind of filter, or with none the window filter.
+type Subject = Option<Kind>;
+
+fn name(subject: Subject) -> &'static str {
+    subject.map_or("window", Kind::name)
+}
+
 struct Measured {
-    kind: Kind,
+    subject: Subject,
     size_in_bytes: u64,
     bits_per_key: f64,
     expected_rate: f64,
@@ -64,8 +72,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     );
     let progress = Progress::working("measuring");
     let mut measured = Vec::new();
-    for &kind in Kind::ALL {
-        match measure(kind, args.fpr, &keys, query_count) {
+    for subject in Kind::ALL.iter().copied().map(Some).chain([None]) {
+        let kind = name(subject);
+        match measure(subject, args.fpr, &keys, query_count) {
             Ok(row) => {
                 writeln!(
                     report,
@@ -119,10 +128,31 @@ fn distinct_hashes(inputs: &Inputs) -> Result<Vec<u64>> {
     Ok(hashes)
 }
 
+fn build(subject: Subject, fpr: f64, keys: &[u64]) -> Result<StoredFilter, tamis::Error> {
+    let (builder, count) = (Builder::new().fpr(fpr).threads(1), keys.len() as u64);
+    let mut filter: StoredFilter = match subject {
+        None => builder.window(Window::Keys(count))?.into(),
+        // By default it has room for billions, and pays for that in bits a key.
+        Some(kind @ Kind::Quotient) => builder
+            .kind(kind)
+            .capacity(count)
+            .stream()?
+            .finish()?
+            .into(),
+        Some(kind) => return builder.kind(kind).build(keys).map(Into::into),
+    };
+    filter.insert_many(keys).map(|()| filter)
+}
+
 /// `keys` is sorted.
-fn measure(kind: Kind, fpr: f64, keys: &[u64], query_count: u64) -> Result<Measured, tamis::Error> {
+fn measure(
+    subject: Subject,
+    fpr: f64,
+    keys: &[u64],
+    query_count: u64,
+) -> Result<Measured, tamis::Error> {
     let started = Instant::now();
-    let filter = Builder::new().kind(kind).fpr(fpr).threads(1).build(keys)?;
+    let filter = build(subject, fpr, keys)?;
     let build_time = started.elapsed();
 
     let (batch_time, passed) = time_queries(query_count, |queries, answers| {
@@ -135,7 +165,7 @@ fn measure(kind: Kind, fpr: f64, keys: &[u64], query_count: u64) -> Result<Measu
     let present = keys.partition_point(|&key| key < query_count) as u64;
     let per_key = |time: Duration, count: u64| time.as_secs_f64() * 1e9 / count as f64;
     Ok(Measured {
-        kind,
+        subject,
         size_in_bytes: filter.size_in_bytes(),
         bits_per_key: filter.bits_per_key(),
         expected_rate: filter.fpr(),
@@ -146,7 +176,7 @@ fn measure(kind: Kind, fpr: f64, keys: &[u64], query_count: u64) -> Result<Measu
     })
 }
 
-fn ask_singly(filter: &AnyFilter, queries: &[u64], answers: &mut [bool]) {
+fn ask_singly(filter: &StoredFilter, queries: &[u64], answers: &mut [bool]) {
     for (answer, query) in answers.iter_mut().zip(queries) {
         *answer = filter.contains(query);
     }
@@ -170,7 +200,7 @@ fn advice(measured: &[Measured]) -> String {
     let best = |need: &str, cost: fn(&Measured) -> Option<f64>| {
         let costs = measured
             .iter()
-            .filter_map(|row| Some((cost(row)?, row.kind)));
+            .filter_map(|row| Some((cost(row)?, name(row.subject))));
         let (_, kind) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(format!("{:<36} {kind}\n", format!("{need}:")))
     };
@@ -182,13 +212,22 @@ fn advice(measured: &[Measured]) -> String {
             Some(row.single_query_ns)
         }),
         best("Smallest that takes keys later", |row| {
-            row.kind.takes_inserts().then_some(row.size_in_bytes as f64)
+            row.subject?
+                .takes_inserts()
+                .then_some(row.size_in_bytes as f64)
         }),
         best("To merge shards", |row| {
-            (row.kind == Kind::Bloom).then_some(0.0)
+            (row.subject? == Kind::Bloom).then_some(0.0)
         }),
         best("For an unknown number of later keys", |row| {
-            (row.kind == Kind::Growing).then_some(0.0)
+            let grows = matches!(row.subject?, Kind::Growing | Kind::Quotient);
+            grows.then_some(row.batch_query_ns)
+        }),
+        best("To remove keys later", |row| {
+            row.subject?.takes_removals().then_some(0.0)
+        }),
+        best("To forget old keys (dedup --window)", |row| {
+            row.subject.is_none().then_some(0.0)
         }),
     ]
     .into_iter()

@@ -24,7 +24,7 @@ pub struct Args {
 const NAME_WIDTH: usize = 16;
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let filter = filter_file::load(&args.file)?;
+    let filter = filter_file::load_stored(&args.file, true)?;
     let facts = filter.facts().into_iter();
     console::print(if args.json {
         let fields = facts.map(|(name, value)| (name, for_programs(value)));
@@ -66,7 +66,7 @@ fn for_people(name: &str, value: Value, kind: Kind) -> String {
             };
             format!("{}{qualifier}", Count(count))
         }
-        ("capacity" | "exceptions", Value::Int(count)) => Count(count).to_string(),
+        ("capacity" | "exceptions" | "window_keys", Value::Int(count)) => Count(count).to_string(),
         ("bytes", Value::Int(bytes)) => format!("{} ({})", Count(bytes), Size(bytes)),
         ("bits_per_key", Value::Float(bits)) => format!("{bits:.2}"),
         ("fpr", Value::Float(rate)) => units::rate(rate),

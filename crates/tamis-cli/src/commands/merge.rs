@@ -6,10 +6,10 @@ use tamis::{AnyFilter, Filter, StreamBuilder};
 use crate::target::Target;
 use crate::{Outcome, filter_file};
 
-/// Unite Bloom filters that were built with the same options
+/// Unite Bloom filters, or quotient filters, that were built with the same options
 ///
-/// Give each of them the --capacity of the whole. The result is the filter that one build of all
-/// the keys would give.
+/// Give each of them the --capacity of the whole. Bloom filters become the filter that one build of
+/// all the keys would give. Quotient filters need no --capacity, and keep the copies of every part.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -43,7 +43,7 @@ fn load_part(path: &Path) -> Result<AnyFilter> {
     let filter = filter_file::load(path)?;
     ensure!(
         filter.kind().takes_unions(),
-        "{} is a {} filter, and only Bloom filters merge; build one filter from all the lists",
+        "{} is a {} filter, and only Bloom filters and quotient filters merge; build one filter from all the lists",
         path.display(),
         filter.kind()
     );

@@ -9,4 +9,5 @@ pub mod dedup;
 pub mod info;
 pub mod merge;
 pub mod parquet;
+pub mod remove;
 pub mod verify;

@@ -10,7 +10,16 @@ fn every_kind_gets_a_row_with_its_measured_rate() {
         "{}",
         run.stdout
     );
-    for kind in ["bloom", "prefix", "growing", "fuse", "threshold", "line"] {
+    for kind in [
+        "bloom",
+        "prefix",
+        "growing",
+        "fuse",
+        "threshold",
+        "line",
+        "quotient",
+        "window",
+    ] {
         let row = run
             .stdout
             .lines()
@@ -30,6 +39,8 @@ fn every_kind_gets_a_row_with_its_measured_rate() {
         .find(|row| row.starts_with("Smallest:"))
         .unwrap();
     assert!(smallest.ends_with(" line"), "{smallest}");
+    let removing = run.stdout.lines().find(|row| row.starts_with("To remove"));
+    assert!(removing.unwrap().ends_with(" quotient"));
 }
 
 #[test]

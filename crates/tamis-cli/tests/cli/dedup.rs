@@ -1,4 +1,8 @@
-use crate::common::{Scratch, keys};
+use std::time::{Duration, SystemTime};
+
+use tamis::{Builder, Filter, Insert, Window};
+
+use crate::common::{Run, Scratch, keys};
 
 #[test]
 fn each_line_is_printed_the_first_time() {
@@ -13,34 +17,55 @@ fn each_line_is_printed_the_first_time() {
     dir.run("dedup").succeeds().prints("");
 }
 
+/// The number that follows "at most" in the summary.
+fn stated_bound(run: &Run) -> f64 {
+    let (_, rest) = run.stderr.split_once("at most ").expect(&run.stderr);
+    let number = rest.split_whitespace().next().unwrap().replace(',', "");
+    match number.strip_suffix('%') {
+        Some(percent) => percent.parse::<f64>().unwrap() / 100.0,
+        None => number.parse().unwrap(),
+    }
+}
+
 #[test]
 fn the_summary_bounds_the_new_lines_dropped() {
     let dir = Scratch::new();
-    let run = dir
-        .pipe(keys(0..300_000).repeat(2), "dedup --fpr 1%")
+    dir.run("build -o growing --kind growing --fpr 1%")
         .succeeds();
-    let numbers: Vec<u64> = run
-        .stdout
-        .lines()
-        .map(|line| line[4..].parse().unwrap())
-        .collect();
-    assert!(numbers.is_sorted_by(|a, b| a < b));
-    let dropped = 300_000.0 - numbers.len() as f64;
-    let stated = run
-        .stderr
-        .split_once("at most ")
-        .unwrap()
-        .1
-        .split(' ')
-        .next()
-        .unwrap();
-    let stated: f64 = stated.replace(',', "").parse().unwrap();
-    assert!(
-        dropped > 0.0 && dropped <= stated + 5.0 * stated.sqrt(),
-        "{dropped}: {}",
-        run.stderr
-    );
-    assert!(stated <= 3000.0);
+    dir.run("build -o quotient --kind quotient --fpr 1% --capacity 300k")
+        .succeeds();
+    for options in [
+        "--state growing",
+        "--state quotient",
+        "--window 300k --fpr 1%",
+    ] {
+        let run = dir
+            .pipe(keys(0..300_000).repeat(2), &format!("dedup {options}"))
+            .succeeds();
+        let numbers = run.stdout.lines().map(|line| line[4..].parse().unwrap());
+        let numbers: Vec<u64> = numbers.collect();
+        assert!(numbers.is_sorted_by(|a, b| a < b));
+        let (dropped, stated) = (300_000.0 - numbers.len() as f64, stated_bound(&run));
+        assert!(
+            dropped > 0.0 && dropped <= stated + 5.0 * stated.sqrt(),
+            "{dropped}: {}",
+            run.stderr
+        );
+        assert!(stated <= 3100.0, "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_lone_new_key_that_the_state_passes_gets_a_true_bound() {
+    let dir = Scratch::new();
+    dir.pipe(keys(0..4000), "build -o seen --kind growing --fpr 10%")
+        .succeeds();
+    let lucky = dir.pipe(keys(4000..50_000), "check seen").succeeds().stdout;
+    let rate = dir.info("seen")["fpr"].as_f64().unwrap();
+    let run = dir.pipe(lucky.lines().next().unwrap(), "dedup --state seen");
+    // The summary has three digits.
+    assert!(stated_bound(&run.prints("")) >= 0.995 * rate);
+    dir.pipe("a\nb\n", "dedup").says("none was dropped");
 }
 
 #[test]
@@ -75,7 +100,7 @@ fn state_brings_its_key_rules_and_must_be_able_to_grow() {
 
 #[test]
 fn a_signal_during_a_blocked_read_saves_the_state() {
-    for signal in ["INT", "TERM"] {
+    for signal in ["INT", "TERM", "HUP"] {
         let dir = Scratch::new();
         let mut dedup = dir.start("dedup --state seen");
         dedup.send("a\nunfinished");
@@ -116,4 +141,131 @@ fn state_is_not_saved_after_an_error() {
             .fails("No space left");
     }
     assert!(dir.read("seen") == before);
+}
+
+#[test]
+fn a_state_of_the_first_release_carries_on_as_a_growing_filter() {
+    let dir = Scratch::new();
+    dir.pipe("a\n", "build -o seen --kind growing --fpr 1e-6")
+        .succeeds();
+    dir.pipe("a\nb\n", "dedup --state seen").prints("b\n");
+    dir.pipe("b\nc\n", "dedup --state seen --fpr 1e-6")
+        .prints("c\n");
+    assert_eq!(dir.info("seen")["kind"], "growing");
+}
+
+#[test]
+fn a_state_takes_any_number_of_repeats_and_no_removals() {
+    let dir = Scratch::new();
+    dir.pipe("a\n".repeat(1000), "dedup --state seen")
+        .prints("a\n");
+    dir.pipe("a\nb\n", "add seen").succeeds();
+    assert_eq!(dir.info("seen")["keys"], 2);
+    dir.pipe("a\n", "remove seen").fails("ignores repeats");
+    dir.pipe("a\n", "build -o counted --kind quotient")
+        .succeeds();
+    dir.run("dedup --state counted").fails("removed from");
+}
+
+#[test]
+fn key_rules_are_flags_and_the_state_keeps_them() {
+    let dir = Scratch::new();
+    dir.pipe("7\n007\n+8\n", "dedup --keys int")
+        .prints("7\n+8\n");
+    dir.pipe("C0FFEE\nc0ffee\n", "dedup --keys hex --window 9")
+        .prints("C0FFEE\n");
+    dir.pipe("Ash\n ash\n", "dedup --trim --ignore-case --state loose")
+        .prints("Ash\n");
+    dir.pipe("ASH \nelm\n", "dedup --state loose")
+        .prints("elm\n");
+    dir.pipe("ELM\n", "dedup --trim --keys text --state loose")
+        .succeeds()
+        .prints("");
+
+    dir.run("dedup --state plain").succeeds();
+    for flag in ["--trim", "--ignore-case", "--keys int", "--window 1h"] {
+        dir.pipe("7\n", &format!("dedup --state plain {flag}"))
+            .fails("cannot change")
+            .prints("");
+    }
+}
+
+#[test]
+fn a_window_of_keys_forgets_across_runs_and_a_repeat_renews() {
+    let dir = Scratch::new();
+    dir.pipe("old\nrenewed\n", "dedup --window 1k --state seen")
+        .succeeds();
+    dir.pipe(keys(0..998) + "renewed\n", "dedup --state seen")
+        .prints(&keys(0..998));
+    dir.pipe(
+        keys(1000..1900) + "renewed\nold\n",
+        "dedup --state seen --window 1000",
+    )
+    .prints(&(keys(1000..1900) + "old\n"));
+    dir.run("dedup --state seen --window 2k")
+        .fails("a window of 1,000 keys");
+
+    let info = dir.info("seen");
+    assert_eq!(info["kind"], "window");
+    assert_eq!(info["window_keys"], 1000);
+    for command in ["check seen", "add seen", "remove seen", "merge seen -o all"] {
+        dir.run(command).fails("window filter");
+    }
+}
+
+#[test]
+fn a_window_of_time_counts_the_time_between_runs() {
+    const HOUR: Duration = Duration::from_secs(3600);
+    let dir = Scratch::new();
+    let seen_at = |moment: SystemTime| {
+        let mut filter = Builder::new().fpr(1e-6).window(Window::Time(HOUR)).unwrap();
+        let since_epoch = moment.duration_since(SystemTime::UNIX_EPOCH).unwrap();
+        filter.advance_to(since_epoch).unwrap();
+        filter.insert("a").unwrap();
+        filter.save(dir.path("seen")).unwrap();
+        dir.pipe("a\nb\nb\n", "dedup --state seen --window 60m")
+            .succeeds()
+    };
+    let now = SystemTime::now();
+    seen_at(now - HOUR / 2).prints("b\n").does_not_warn();
+    seen_at(now - HOUR * 6 / 5).prints("a\nb\n");
+    seen_at(now + HOUR * 9).prints("b\n").warns_once("ahead");
+    assert_eq!(dir.info("seen")["window_seconds"], 3600.0);
+}
+
+#[test]
+fn a_window_of_time_forgets_while_the_input_is_idle() {
+    let dir = Scratch::new();
+    let mut dedup = dir.start("dedup --window 20ms");
+    for _ in 0..2 {
+        dedup.send("a\n");
+        assert_eq!(dedup.next_line(), "a");
+        std::thread::sleep(Duration::from_millis(30));
+    }
+    dedup.close().succeeds();
+}
+
+#[test]
+fn the_output_file_is_appended_to_under_one_header() {
+    let dir = Scratch::new();
+    let command = "dedup --column id --state seen -o out";
+    dir.pipe("id,x\n1,a\n", command).succeeds().prints("");
+    dir.pipe("id,x\n1,b\n2,c\n", command).does_not_warn();
+    assert_eq!(dir.read("out"), b"id,x\n1,a\n2,c\n");
+    dir.pipe("y,id\nd,3\n", command).warns_once("header");
+    assert_eq!(dir.read("out"), b"id,x\n1,a\n2,c\ny,id\nd,3\n");
+}
+
+#[test]
+fn an_output_that_would_harm_something_is_refused() {
+    let dir = Scratch::new();
+    dir.write("list", "a\n");
+    dir.run("dedup list -o list").fails("both an input and");
+    dir.run("dedup list -o ./seen --state seen")
+        .fails("both the state and");
+    dir.run("dedup list -o .").fails("not a regular file");
+    dir.run("dedup list -o absent/out").fails("cannot write");
+    dir.run("dedup list --checkpoint 1s").fails("--state");
+    assert_eq!(dir.names(), ["list"]);
+    dir.run("dedup list -o -").prints("a\n");
 }

@@ -2,10 +2,11 @@
 
 use crate::common::Scratch;
 
-const COMMANDS: [&str; 9] = [
+const COMMANDS: [&str; 10] = [
     "build",
     "check",
     "add",
+    "remove",
     "merge",
     "dedup",
     "info",

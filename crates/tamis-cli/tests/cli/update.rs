@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 use std::thread;
 
 use crate::common::{Scratch, keys};
@@ -149,7 +150,7 @@ fn every_writer_waits_for_the_lock() {
         let before = dir.read("f");
         let lock = File::create(dir.path("f.lock")).unwrap();
         lock.lock().unwrap();
-        let mut child = dir.command(command).spawn().unwrap();
+        let mut child = dir.command(command).stdout(Stdio::null()).spawn().unwrap();
         let mut messages = BufReader::new(child.stderr.take().unwrap()).lines();
         assert!(
             messages.next().unwrap().unwrap().contains("waiting"),

@@ -20,13 +20,14 @@ use tempfile::TempDir;
 pub const TAMIS: &str = env!("CARGO_BIN_EXE_tamis");
 
 /// The options that build each kind of filter.
-pub const KINDS: [&str; 6] = [
+pub const KINDS: [&str; 7] = [
     "--kind bloom",
     "--kind prefix",
     "--kind growing",
     "--kind fuse",
     "--kind threshold",
     "--kind line",
+    "--kind quotient",
 ];
 
 /// The lines `key-N` for each N of `range`.

@@ -1,0 +1,164 @@
+//! Where the lines go, and how far it can be known that they have arrived.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use same_file::{Handle, is_same_file};
+use tamis::OutputFile;
+
+use super::pipe;
+use crate::console;
+use crate::target::Target;
+
+/// No call waits until a pipe is empty, so it is looked at this often.
+const POLL: Duration = Duration::from_millis(5);
+/// A longer wait at the end of a run looks like a hang, unless it is explained.
+const SILENT_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Output {
+    /// `None` for standard output.
+    file: Option<(PathBuf, File)>,
+    written: AtomicU64,
+    announces_waits: AtomicBool,
+}
+
+impl Output {
+    pub fn standard() -> Self {
+        Self::default()
+    }
+
+    pub fn append_to(path: PathBuf, state: Option<&Target>) -> Result<Self> {
+        ensure!(
+            !state.is_some_and(|state| is_state(&path, state)),
+            "{} is both the state and the output",
+            path.display()
+        );
+        let file = open(&path).with_context(|| failure(&path))?;
+        Ok(Self {
+            file: Some((path, file)),
+            ..Self::default()
+        })
+    }
+
+    pub fn write(&self, lines: &[u8]) -> Result<()> {
+        match &self.file {
+            Some((path, file)) => (&*file).write_all(lines).with_context(|| failure(path))?,
+            None => console::print(lines)?,
+        }
+        self.written.fetch_add(lines.len() as u64, SeqCst);
+        Ok(())
+    }
+
+    /// A table that an earlier run began is carried on under the header that it has.
+    pub fn write_header(&self, header: &[u8]) -> Result<()> {
+        if let Some((path, file)) = self.file.as_ref().filter(|_| self.written() == 0) {
+            let start = read_at(file, SeekFrom::Start(0), header.len());
+            match start.with_context(|| failure(path))? {
+                start if start == header => return Ok(()),
+                start if start.is_empty() => {}
+                _ => console::warn(format_args!(
+                    "{} starts with another header, so it now has more than one",
+                    path.display()
+                )),
+            }
+        }
+        self.write(header)
+    }
+
+    /// How many bytes this run has written.
+    pub fn written(&self) -> u64 {
+        self.written.load(SeqCst)
+    }
+
+    /// From now on, a long wait in [`Self::deliver`] is explained.
+    pub fn announce_waits(&self) {
+        self.announces_waits.store(true, SeqCst);
+    }
+
+    /// Returns once the first `length` bytes are on the disk, or have been read from the pipe.
+    pub fn deliver(&self, length: u64) -> Result<()> {
+        if let Some((path, file)) = &self.file {
+            return sync(file).with_context(|| failure(path));
+        }
+        let context = "cannot write to standard output";
+        let stdout = Handle::stdout().context(context)?;
+        match stdout.as_file() {
+            file if file.metadata().is_ok_and(|it| it.is_file()) => sync(file).context(context),
+            other => self.await_reader(other, length),
+        }
+    }
+
+    fn await_reader(&self, stdout: &File, length: u64) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            // Counted first: a write that comes between then only makes the reader seem further back.
+            let written_since = self.written() - length;
+            let backlog = pipe::backlog(stdout).context("cannot ask the pipe")?;
+            if length == 0 || backlog.bytes <= written_since {
+                return Ok(());
+            }
+            ensure!(
+                backlog.has_reader,
+                "standard output was closed with lines still unread"
+            );
+            if started.elapsed() > SILENT_WAIT && self.announces_waits.swap(false, SeqCst) {
+                console::note("tamis: waiting for the output to be read before saving the state");
+            }
+            thread::sleep(POLL);
+        }
+    }
+}
+
+fn failure(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Neither file need exist yet.
+fn is_state(path: &Path, state: &Target) -> bool {
+    is_same_file(path, state.path()).unwrap_or(false)
+        || OutputFile::new(path).is_ok_and(|output| output.path() == state.path())
+}
+
+fn open(path: &Path) -> Result<File> {
+    ensure!(
+        fs::metadata(path).map_or(true, |found| found.is_file()),
+        "it is not a regular file; for a stream, leave out -o"
+    );
+    let mut options = File::options();
+    let mut file = options.read(true).append(true).create(true).open(path)?;
+    // Syncing a new file does not sync its name. Not every system can open a directory.
+    let directory = fs::canonicalize(path)?.with_file_name("");
+    _ = File::open(directory).and_then(|directory| directory.sync_all());
+
+    // Otherwise the first new line would be lost in the old one. Cutting that off could destroy a
+    // whole line of somebody else's.
+    if file.metadata()?.len() > 0 && read_at(&file, SeekFrom::End(-1), 1)? != b"\n" {
+        file.write_all(b"\n")?;
+        console::warn(format_args!(
+            "the last line of {} had no line end, and now has one; a crash may have cut it short",
+            path.display()
+        ));
+    }
+    Ok(file)
+}
+
+fn read_at(mut file: &File, place: SeekFrom, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.seek(place)?;
+    file.take(length as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A file system that has no sync has no disk to wait for.
+fn sync(file: &File) -> io::Result<()> {
+    file.sync_data().or_else(|error| match error.kind() {
+        ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
+        _ => Err(error),
+    })
+}

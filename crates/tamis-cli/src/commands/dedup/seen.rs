@@ -1,0 +1,104 @@
+//! Telling new rows from seen ones, and how many new ones that may have cost.
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use tamis::{Filter, Insert, StoredFilter};
+
+use super::output::Output;
+use crate::console::RowPrinter;
+use crate::input::{Keys, Piece};
+use crate::units::{self, Count, counted};
+
+/// Between batches, the line of every key in the filter has been written to the output.
+pub struct Seen {
+    filter: StoredFilter,
+    printer: RowPrinter,
+    is_new: Vec<bool>,
+    read_count: u64,
+    kept_count: u64,
+    /// The highest rate that a window filter has had. That of the others only rises.
+    peak_rate: f64,
+}
+
+/// The time of a window, which must mean the same after a restart.
+pub fn now() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+impl Seen {
+    pub fn new(filter: StoredFilter) -> Self {
+        Self {
+            filter,
+            printer: RowPrinter::default(),
+            is_new: Vec::new(),
+            read_count: 0,
+            kept_count: 0,
+            peak_rate: 0.0,
+        }
+    }
+
+    pub fn filter(&self) -> &StoredFilter {
+        &self.filter
+    }
+
+    /// How many keys have come, repeats included. The filter changes only when this does.
+    pub fn read_count(&self) -> u64 {
+        self.read_count
+    }
+
+    /// After an error the filter may have keys whose lines were not written, and must not be saved.
+    pub fn print_new(&mut self, piece: Piece, output: &Output) -> Result<()> {
+        match piece {
+            Piece::Header(header) => {
+                self.printer.push_header(header);
+                self.printer.flush_to(|line| output.write_header(line))
+            }
+            Piece::Keys(keys) => {
+                self.insert(keys)?;
+                for (row, is_new) in keys.answered(&self.is_new) {
+                    if is_new.unwrap_or(true) {
+                        self.printer.push(row);
+                    }
+                }
+                self.printer.flush_to(|lines| output.write(lines))
+            }
+        }
+    }
+
+    fn insert(&mut self, keys: Keys) -> Result<()> {
+        if let StoredFilter::Window(filter) = &mut self.filter {
+            filter.advance_to(now())?;
+        }
+        self.is_new.resize(keys.hashes.len(), false);
+        self.filter.adopt(keys.hasher)?;
+        self.filter
+            .insert_hash_many_reporting(keys.hashes, &mut self.is_new)?;
+        self.read_count += self.is_new.len() as u64;
+        self.kept_count += self.is_new.iter().filter(|&&is_new| is_new).count() as u64;
+        if let StoredFilter::Window(filter) = &self.filter {
+            // A window of keys also forgets within a batch, where its peak goes unseen.
+            let rate = filter.now().map_or(filter.max_fpr(), |_| filter.fpr());
+            self.peak_rate = self.peak_rate.max(rate);
+        }
+        Ok(())
+    }
+
+    pub fn summary(&self) -> String {
+        let rate = self.peak_rate.max(self.filter.fpr());
+        // Before each kept key, and after the last, a run of new ones may have been dropped.
+        let dropped = (self.kept_count + 1) as f64 * rate / (1.0 - rate);
+        let withheld = self.read_count - self.kept_count;
+        let loss = if withheld == 0 {
+            "none was dropped".into()
+        } else if dropped < 0.5 {
+            let chance = units::rate(dropped);
+            format!("the chance that any new one was dropped is at most {chance}")
+        } else {
+            let count = counted(withheld.min(dropped.ceil() as u64), "new one");
+            format!("expect at most {count} to have been dropped")
+        };
+        let read = counted(self.read_count, "key");
+        format!("kept {} of {read}; {loss}", Count(self.kept_count))
+    }
+}
