@@ -10,7 +10,7 @@ mod transpose;
 #[cfg(kernels = "x86")]
 mod x86;
 
-pub(super) use transpose::transpose;
+pub(super) use transpose::{Square, to_planes, to_values};
 
 /// A little-endian word at any alignment.
 pub(super) type Word = [u8; 8];

@@ -15,13 +15,19 @@ fn deposit_past(_proof: Avx2, word: u64, count: u32) -> u64 {
     unsafe { _pdep_u64(u64::MAX << count, word) }
 }
 
+/// Out of line, so that its constants take no registers where `pdep` is fast.
+#[inline(never)]
+fn without_pdep(word: u64, count: u32) -> u64 {
+    Portable.without_lowest(word, count)
+}
+
 impl Kernel for Avx2 {
     #[inline(always)]
     fn without_lowest(self, word: u64, count: u32) -> u64 {
         if has_fast_pdep() {
             deposit_past(self, word, count)
         } else {
-            Portable.without_lowest(word, count)
+            without_pdep(word, count)
         }
     }
 }

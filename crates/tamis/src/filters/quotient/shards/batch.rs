@@ -89,7 +89,7 @@ impl Shards {
                         && shards
                             .try_insert(kernel, destination, repeat)
                             .unwrap_or_else(|| {
-                                let inserted = shards.insert_growing(level, hash, repeat, growth);
+                                let inserted = shards.insert_anyhow(level, hash, repeat, growth);
                                 inserted.map_err(|error| outcome = Err(error.at_key(index - 1)))
                                     == Ok(true)
                             })
@@ -118,6 +118,9 @@ impl Shards {
             (is_new, _) => is_new,
         };
         let mut growth = Growth::new();
+        if repeat == Repeat::Add {
+            self.reserve(level, hashes.count() as u64, &mut growth);
+        }
         let outcome = self.insert_each(level, hashes, repeat, is_new.as_deref_mut(), &mut growth);
         outcome.inspect_err(|error| {
             let added = is_new.filter(|_| repeat == Repeat::Renew);
@@ -126,6 +129,21 @@ impl Shards {
             };
             self.undo(level, hashes, was_added, &growth);
         })
+    }
+
+    /// Spares a long batch the doublings on its way. Each shard counts on its share of the keys
+    /// less ten standard errors, so that it ends no larger than single inserts would make it.
+    fn reserve(&mut self, level: Level, count: u64, growth: &mut Growth) {
+        let share = count / self.tables.len() as u64;
+        let more = share.saturating_sub(10 * share.isqrt());
+        if count < self.count / 2 || more == 0 {
+            return;
+        }
+        for shard in 0..self.tables.len() {
+            growth.push((shard, self.tables[shard].shape()));
+            let budget = self.budget.holding(self.bytes());
+            self.tables[shard].reserve(level, more, budget);
+        }
     }
 
     #[cold]

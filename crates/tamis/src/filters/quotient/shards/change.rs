@@ -34,7 +34,7 @@ impl Shards {
         ))
     }
 
-    /// `None`, with nothing changed, if the filter must grow or refuse.
+    /// `None`, with nothing changed, if it takes [`Self::insert_anyhow`].
     #[inline(always)]
     pub(super) fn try_insert(
         &mut self,
@@ -45,37 +45,40 @@ impl Shards {
         if self.count == self.sizing.capacity {
             return None;
         }
-        let is_new = self.tables[shard]
-            .insert(kernel, fingerprint, repeat)
-            .ok()?;
+        let is_new = self.tables[shard].insert_at_home(kernel, fingerprint, repeat)?;
         self.count += u64::from(is_new | (repeat == Repeat::Add));
         Some(is_new)
     }
 
-    /// The larger table takes the old one's place only once it has the key.
-    #[cold]
-    pub(super) fn insert_growing(
+    /// It grows if it must. The larger table takes the old one's place only once it has the key.
+    #[inline(never)]
+    pub(super) fn insert_anyhow(
         &mut self,
         level: Level,
         hash: u64,
         repeat: Repeat,
         growth: &mut Growth,
     ) -> Result<bool> {
-        if repeat == Repeat::Add || !self.contains(level, hash) {
+        if self.count == self.sizing.capacity
+            && (repeat == Repeat::Add || !self.contains(level, hash))
+        {
             self.check_room(1)?;
         }
         let (shard, fingerprint) = self.route(hash);
-        let (budget, mut grown) = (self.budget.holding(self.bytes()), None::<Table>);
+        let mut grown = None::<Table>;
         let is_new = loop {
-            let table = grown.as_mut().unwrap_or(&mut self.tables[shard]);
-            let inserting = &mut *table;
+            let inserting = grown.as_mut().unwrap_or(&mut self.tables[shard]);
             match dispatch!(level, |kernel| inserting.insert(
                 kernel,
                 fingerprint,
                 repeat
             )) {
                 Ok(is_new) => break is_new,
-                Err(obstacle) => grown = Some(table.grown(level, obstacle, budget)?),
+                Err(obstacle) => {
+                    let table = grown.as_ref().unwrap_or(&self.tables[shard]);
+                    grown =
+                        Some(table.grown(level, obstacle, self.budget.holding(self.bytes()))?);
+                }
             }
         };
         if let Some(grown) = grown {
@@ -96,7 +99,7 @@ impl Shards {
             shards.try_insert(kernel, destination, repeat)
         });
         inserted.map_or_else(
-            || self.insert_growing(level, hash, repeat, &mut Growth::new()),
+            || self.insert_anyhow(level, hash, repeat, &mut Growth::new()),
             Ok,
         )
     }
@@ -105,7 +108,7 @@ impl Shards {
     #[inline(always)]
     pub(super) fn prefetch_block(&self, (shard, fingerprint): (usize, u64)) {
         let table = &self.tables[shard];
-        table.prefetch(fingerprint, table.often_spills());
+        table.prefetch(fingerprint, table.usual_spill());
     }
 
     #[inline(always)]

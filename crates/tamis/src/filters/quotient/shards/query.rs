@@ -15,6 +15,7 @@ impl Shards {
         let shards = self;
         let may_hold = dispatch!(level, |kernel, shards, hash| {
             let (shard, fingerprint) = shards.route(hash);
+            shards.tables[shard].prefetch_tail(fingerprint);
             let (head, quotient, high) = shards.tables[shard].locate(fingerprint);
             glance(kernel, head, quotient, high).may_hold
         });
@@ -111,7 +112,7 @@ impl<'a, K: Kernel> Lookup for Asking<'a, K> {
 
     #[inline(always)]
     fn fetch_again(self, &(table, fingerprint, goes_on): &Self::Read) {
-        table.prefetch(fingerprint, goes_on);
+        table.prefetch(fingerprint, goes_on.into());
     }
 
     #[inline(always)]

@@ -61,7 +61,8 @@ impl BlocksMut<'_> {
         let mut in_head = u64::from(place.high) << FIRST_PLANE | u64::from(ends_run) << RUN_ENDS;
         let mut in_tail = place.low << self.shape.label_bits | label;
         let (mut block, mut slot, mut is_at_limit) = (spot.block, spot.slot, false);
-        for passed in &mut self.heads[place.block..=block][1..] {
+        for passed in place.block..block {
+            let passed = &mut self.heads[passed + 1];
             let offset = head::offset(kernel, passed) + 1;
             head::set_offset(kernel, passed, offset);
             is_at_limit |= offset == MAX_OFFSET;
@@ -92,7 +93,8 @@ impl BlocksMut<'_> {
     pub(super) fn remove(&mut self, kernel: impl Kernel, place: Place, spot: &Spot) {
         let (mut block, mut slot) = (spot.block, spot.slot);
         let mut spills = head::spills(&self.heads[block], head::offset(kernel, &self.heads[block]));
-        for passed in &mut self.heads[place.block..=block][1..] {
+        for passed in place.block..block {
+            let passed = &mut self.heads[passed + 1];
             head::set_offset(kernel, passed, head::offset(kernel, passed) - 1);
         }
         while spills {

@@ -123,27 +123,45 @@ impl Table {
         (&heads[place.block], place.quotient, place.high)
     }
 
-    /// Asks for the block of `fingerprint`, and for the next if `with_next`.
+    /// Asks for the block of `fingerprint`, and for `further` blocks after it: at most three.
     #[inline(always)]
-    pub(super) fn prefetch(&self, fingerprint: u64, with_next: bool) {
+    pub(super) fn prefetch(&self, fingerprint: u64, further: usize) {
         let (block, start) = (self.shape.place(fingerprint).block, self.bytes().as_ptr());
-        let tail_bytes = 8 * self.shape.tail_words();
-        let tail = start.wrapping_add(self.blocks * LINE_BYTES + block * tail_bytes);
-        let length = tail_bytes << u32::from(with_next);
-        prefetch(start.wrapping_add(block * LINE_BYTES));
-        prefetch(start.wrapping_add((block + usize::from(with_next)) * LINE_BYTES));
+        let head = start.wrapping_add(block * LINE_BYTES);
+        prefetch(head);
+        prefetch(head.wrapping_add(further * LINE_BYTES));
+        if further > 1 {
+            prefetch(head.wrapping_add(LINE_BYTES));
+            prefetch(head.wrapping_add(2 * LINE_BYTES));
+        }
+        let (tail, mut end) = (
+            self.tail_address(block),
+            8 * self.shape.tail_words() * (further + 1),
+        );
         prefetch(tail);
-        let mut end = length;
         while end > 0 {
             prefetch(tail.wrapping_add(end - 1));
             end = end.saturating_sub(LINE_BYTES);
         }
     }
 
-    /// Whether an insert or a removal often changes the block after its own.
+    /// Asks for the start of the tail, which a key that is there will need after its head.
     #[inline(always)]
-    pub(super) fn often_spills(&self) -> bool {
-        self.count > self.most - self.most / 8
+    pub(super) fn prefetch_tail(&self, fingerprint: u64) {
+        prefetch(self.tail_address(self.shape.place(fingerprint).block));
+    }
+
+    #[inline(always)]
+    fn tail_address(&self, block: usize) -> *const u8 {
+        let offset = self.blocks * LINE_BYTES + block * 8 * self.shape.tail_words();
+        self.bytes().as_ptr().wrapping_add(offset)
+    }
+
+    /// How many blocks after its own an insert or a removal often changes, at this load.
+    #[inline(always)]
+    pub(super) fn usual_spill(&self) -> usize {
+        let room = self.most.saturating_sub(self.count);
+        usize::from(room < self.most / 4) + 2 * usize::from(room < self.most / 16)
     }
 
     #[inline(always)]
@@ -166,6 +184,30 @@ impl Table {
             tails,
             shape: self.shape,
         }
+    }
+
+    /// [`Self::insert`] in the usual case. `None` changes nothing.
+    #[inline(always)]
+    pub(super) fn insert_at_home(
+        &mut self,
+        kernel: impl Kernel,
+        fingerprint: u64,
+        repeat: Repeat,
+    ) -> Option<bool> {
+        if (self.count >= self.most) | self.has_offset_at_limit {
+            return None;
+        }
+        let (place, label) = (self.shape.place(fingerprint), self.label);
+        let mut blocks = self.blocks_mut();
+        // A run that lies in one block has fewer than the most copies.
+        let spot = blocks.reading().seek_at_home(kernel, place)?;
+        if repeat == Repeat::Renew && spot.copies > 0 {
+            blocks.relabel(kernel, &spot, label);
+            return Some(false);
+        }
+        self.has_offset_at_limit = blocks.insert(kernel, place, &spot, label);
+        self.count += 1;
+        Some(spot.copies == 0)
     }
 
     /// Tells whether the fingerprint was new. An obstacle changes nothing.
@@ -209,7 +251,10 @@ impl Table {
         if !head::rank(&blocks.heads[place.block], place.quotient).0 {
             return false;
         }
-        let spot = blocks.reading().seek(kernel, place);
+        let spot = match blocks.reading().seek_at_home(kernel, place) {
+            Some(spot) => spot,
+            None => blocks.reading().seek_anywhere(level, place),
+        };
         if spot.copies == 0 {
             return false;
         }

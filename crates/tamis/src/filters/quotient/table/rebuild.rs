@@ -83,6 +83,22 @@ impl Table {
         self.put_off_shrinking();
     }
 
+    /// Grows at once to where `more` inserts would take it by steps, if there is memory.
+    pub(in crate::filters::quotient) fn reserve(
+        &mut self,
+        level: Level,
+        more: u64,
+        budget: Budget,
+    ) {
+        let shape = self.shape.fitting(self.count + more);
+        if shape.remainder_bits() < self.shape.remainder_bits()
+            && budget.check(shape.bytes()).is_ok()
+            && let Ok(Some(grown)) = self.copied(level, shape, |_| true)
+        {
+            *self = grown;
+        }
+    }
+
     /// Gives back the memory of a table that has come to be mostly empty.
     #[cold]
     pub(super) fn shrink(&mut self, level: Level) {

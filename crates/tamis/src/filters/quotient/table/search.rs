@@ -2,6 +2,7 @@
 
 use super::head::{self, Head, RUN_ENDS};
 use super::shape::{Place, REACH, Shape};
+use crate::base::cpu::{Level, dispatch};
 use crate::filters::quotient::kernel::{ALL_SLOTS, Kernel, SLOTS, Word};
 
 /// A table's bytes, for reading.
@@ -31,6 +32,33 @@ pub(in crate::filters::quotient) struct Glance {
     pub(in crate::filters::quotient) goes_on: bool,
 }
 
+/// What a head alone tells of the run of one of its quotients.
+struct HomeRun {
+    exists: bool,
+    /// Where it starts, or would. In a later block, that is 63 or more.
+    start: u32,
+    /// Its slots, if it exists and does not go on.
+    slots: u64,
+    goes_on: bool,
+}
+
+impl HomeRun {
+    #[inline(always)]
+    fn of(kernel: impl Kernel, head: &Head, quotient: u32) -> Self {
+        let (exists, rank) = head::rank(head, quotient);
+        let starts = head::run_starts(head, head::offset(kernel, head).min(SLOTS));
+        let from_start = kernel.without_lowest(starts, rank);
+        let from_next = from_start & from_start.wrapping_sub(1);
+        let up_to_lowest = |bits: u64| bits ^ bits.wrapping_sub(1);
+        Self {
+            exists,
+            start: from_start.trailing_zeros(),
+            slots: (up_to_lowest(from_start) ^ up_to_lowest(from_next)) >> 1,
+            goes_on: from_next == 0,
+        }
+    }
+}
+
 /// It has no branch, so that a batch never waits for what it finds.
 #[inline(always)]
 pub(in crate::filters::quotient) fn glance(
@@ -39,19 +67,11 @@ pub(in crate::filters::quotient) fn glance(
     quotient: u32,
     high: u32,
 ) -> Glance {
-    let (has_run, rank) = head::rank(head, quotient);
-    let starts = head::run_starts(head, head::offset(kernel, head).min(SLOTS));
-    let from_start = kernel.without_lowest(starts, rank);
-    let from_next = from_start & from_start.wrapping_sub(1);
-    // From the lowest bit to just below the second.
-    let run = (from_start ^ from_start.wrapping_sub(1)) ^ (from_next ^ from_next.wrapping_sub(1));
-    let (goes_on, is_alike) = (
-        from_next == 0,
-        run >> 1 & head::matching(kernel, head, high) != 0,
-    );
+    let run = HomeRun::of(kernel, head, quotient);
+    let is_alike = run.slots & head::matching(kernel, head, high) != 0;
     Glance {
-        may_hold: has_run & (goes_on | is_alike),
-        goes_on,
+        may_hold: run.exists & (run.goes_on | is_alike),
+        goes_on: run.goes_on,
     }
 }
 
@@ -108,6 +128,41 @@ impl<'a> Blocks<'a> {
             slot = 0;
         }
         false
+    }
+
+    /// [`Self::seek`] in a third of the instructions, for nine fingerprints in ten: those whose
+    /// run lies in its home, and has either them or nothing with the same top six bits.
+    #[inline(always)]
+    pub(super) fn seek_at_home(self, kernel: impl Kernel, place: Place) -> Option<Spot> {
+        let head = &self.heads[place.block];
+        let run = HomeRun::of(kernel, head, place.quotient);
+        if run.exists & run.goes_on {
+            return None;
+        }
+        let slots = run.slots & u64::from(run.exists).wrapping_neg();
+        let alike = slots & head::matching(kernel, head, place.high);
+        let (slot, copies) = if alike == 0 {
+            (
+                run.start + (slots & head::below(head, place.high)).count_ones(),
+                0,
+            )
+        } else {
+            let equal = alike & !kernel.differing(self.low_planes(place.block), place.low);
+            (equal.trailing_zeros(), equal.count_ones())
+        };
+        (slot < SLOTS).then(|| Spot {
+            block: place.block,
+            slot,
+            earlier: slot - run.start,
+            copies,
+            run_length: slots.count_ones(),
+        })
+    }
+
+    /// [`Self::seek`] out of line, where it takes no registers from the usual case.
+    #[inline(never)]
+    pub(super) fn seek_anywhere(self, level: Level, place: Place) -> Spot {
+        dispatch!(level, |kernel| self.seek(kernel, place))
     }
 
     /// For a table that is well formed and has a free slot.

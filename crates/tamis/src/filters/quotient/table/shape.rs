@@ -131,10 +131,13 @@ impl Shape {
     #[inline(always)]
     pub(super) fn place(self, fingerprint: u64) -> Place {
         let upper = fingerprint >> self.low_bits;
-        let quotient = (upper >> HEAD_BITS) as u32;
+        let quotient = upper >> HEAD_BITS;
+        // One product, where a division that suits any number takes five instructions.
+        let block = reduce(quotient, u64::MAX / SLOTS as u64 + 1);
         Place {
-            block: (quotient / SLOTS) as usize,
-            quotient: quotient % SLOTS,
+            block: block as usize,
+            // Taking away 63 a block is adding 1, modulo 64.
+            quotient: (quotient + block) as u32 % 64,
             high: upper as u32 % (1 << HEAD_BITS),
             low: fingerprint & !(u64::MAX << self.low_bits),
         }

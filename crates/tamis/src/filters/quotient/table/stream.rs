@@ -8,10 +8,7 @@ use super::edit::BlocksMut;
 use super::head::{self, FIRST_PLANE, MAX_OFFSET, OCCUPIED, RUN_ENDS};
 use super::search::Blocks;
 use crate::base::cpu::{Level, dispatch};
-use crate::filters::quotient::kernel::{SLOTS, transpose};
-
-/// A block's planes, or its slots' values.
-type Square = [u64; 64];
+use crate::filters::quotient::kernel::{SLOTS, Square, to_planes, to_values};
 
 /// Gives a table's entries a block at a time. Of damaged bytes it gives nonsense, and ends.
 pub(super) struct Reader<'a> {
@@ -47,7 +44,7 @@ impl<'a> Reader<'a> {
                     *plane = u64::from_le_bytes(*word);
                 }
             }
-            transpose(square);
+            to_values(square, blocks.shape.slot_bits());
 
             let (mut ends, slot_bits) = (head::bits(head, RUN_ENDS), blocks.shape.slot_bits());
             let (mut homes, mut open_runs, mut count) = (self.homes, self.open_runs, 0);
@@ -159,25 +156,29 @@ impl<'a> Writer<'a> {
                 (occupied, due) = (occupied | 1 << quotient, due + 1);
             }
 
-            // The top bit of a value is in no plane, so it can carry the run end.
+            // The run ends are one more plane, above the others.
             let (placed, mut square) = (due.min(SLOTS as usize), [0; 64]);
+            let value = |entry: u64, ends_run: bool| {
+                entry & !(u64::MAX << slot_bits) | u64::from(ends_run) << slot_bits
+            };
             let pairs = self.waiting.iter().zip(self.waiting.iter().skip(1));
-            for (value, (entry, next)) in square[..placed].iter_mut().zip(pairs) {
-                *value =
-                    entry & (u64::MAX >> 1) | u64::from((entry ^ next) >> slot_bits != 0) << 63;
+            for (slot, (&entry, next)) in square[..placed].iter_mut().zip(pairs) {
+                *slot = value(entry, (entry ^ next) >> slot_bits != 0);
             }
             if placed > 0 && placed == self.waiting.len() {
-                square[placed - 1] = self.waiting[placed - 1] | 1 << 63;
+                square[placed - 1] = value(self.waiting[placed - 1], true);
             }
-            transpose(&mut square);
+            to_planes(&mut square, slot_bits + 1);
 
             let (low, high) = square.split_at(self.blocks.shape.tail_words());
             for (word, plane) in self.blocks.tail(block).iter_mut().zip(low) {
                 *word = plane.to_le_bytes();
             }
             let head = &mut self.blocks.heads[block];
-            (head[OCCUPIED], head[RUN_ENDS]) =
-                (u64::to_le_bytes(occupied), square[63].to_le_bytes());
+            (head[OCCUPIED], head[RUN_ENDS]) = (
+                u64::to_le_bytes(occupied),
+                square[slot_bits as usize].to_le_bytes(),
+            );
             for (word, plane) in head[FIRST_PLANE..].iter_mut().zip(high) {
                 *word = plane.to_le_bytes();
             }
