@@ -91,4 +91,10 @@ impl Supply {
         self.next_absent += count;
         Column::new(self.workload, self.next_absent - count..self.next_absent)
     }
+
+    /// Members that all differ. There are at least `count`.
+    pub fn draw_distinct(&mut self, count: usize) -> Column {
+        let first = self.rng.usize(self.members.start..=self.members.end - count);
+        Column::new(self.workload, first..first + count)
+    }
 }

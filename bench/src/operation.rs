@@ -32,6 +32,14 @@ pub enum Operation {
     AnySingle,
     /// Ask from two threads, in batches if there is such a call
     QueryTwoThreads,
+    /// Remove a few keys from a full filter, with one call
+    Remove,
+    /// Remove a few keys from a full filter, with a call for each
+    RemoveSingle,
+    /// Put back a few removed keys, with one call
+    Refill,
+    /// Put back a few removed keys, with a call for each
+    RefillSingle,
     /// Like for like: allocate and fill, with a call for each ready-made hash
     HashInsert,
     /// Like for like: ask with a call for each ready-made hash
@@ -56,6 +64,10 @@ impl Operation {
             Self::AnyBatch => ("Any, batch", Call::AnyBatch),
             Self::AnySingle => ("Any, single", Call::AnySingle),
             Self::QueryTwoThreads => ("Query, 2 threads", Call::TwoThreads),
+            Self::Remove => ("Remove", Call::Batch),
+            Self::RemoveSingle => ("Remove, singly", Call::Single),
+            Self::Refill => ("Refill", Call::Batch),
+            Self::RefillSingle => ("Refill, singly", Call::Single),
             Self::HashInsert => ("Insert a hash", Call::Single),
             Self::Hash => ("Ask a hash", Call::Single),
             Self::Chain => ("Chain", Call::Chain),
@@ -75,6 +87,11 @@ impl Operation {
             self,
             Self::Build | Self::BuildSingle | Self::BuildTwoThreads | Self::HashInsert
         )
+    }
+
+    /// Whether it changes a filled filter, which is then made whole again.
+    pub fn is_change(self) -> bool {
+        matches!(self, Self::Remove | Self::RemoveSingle | Self::Refill | Self::RefillSingle)
     }
 
     /// Whether everyone gets the same hashes, and is compiled with each set of flags in turn.

@@ -76,6 +76,10 @@ pub trait Contender {
     fn can_build(&self, call: Call) -> bool;
     fn can_query(&self, call: Call) -> bool;
 
+    fn can_remove(&self, _: Call) -> bool {
+        false
+    }
+
     /// Allocates a filter, hashes the keys and puts them in.
     fn build(&self, call: Call, keys: Keys, fpr: f64) -> Result<Box<dyn Built>>;
 
@@ -91,6 +95,16 @@ pub trait Built: Sync {
     fn hash(&self, key: u64) -> u64;
     fn size_in_bytes(&self) -> usize;
     fn to_bytes(&self) -> Option<Vec<u8>>;
+
+    /// Hashes and removes each integer key, and tells whether it was there.
+    fn remove(&mut self, _: Call, _keys: &[u64], _was_there: &mut [bool]) {
+        unreachable!("this filter lists no removal")
+    }
+
+    /// Puts back keys that were removed.
+    fn refill(&mut self, _: Call, _keys: &[u64]) {
+        unreachable!("this filter lists no removal")
+    }
 }
 
 /// What a shared library offers.

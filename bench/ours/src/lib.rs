@@ -3,6 +3,9 @@
 //! `../released` compiles this file against the last release, so whatever is newer than that
 //! goes behind `#[cfg(feature = "unreleased")]`.
 
+#[cfg(feature = "unreleased")]
+mod quotient;
+
 use std::marker::PhantomData;
 use std::thread;
 
@@ -26,6 +29,12 @@ fn contenders() -> Vec<Box<dyn Contender>> {
             at::<BinaryFuseFilter>(level),
             at::<ThresholdFilter>(level),
             at::<LineFilter>(level),
+            #[cfg(feature = "unreleased")]
+            quotient::sized(level),
+            #[cfg(feature = "unreleased")]
+            quotient::grown(level),
+            #[cfg(feature = "unreleased")]
+            quotient::window(level),
         ]
     };
     simd_levels().into_iter().rev().flat_map(at_level).collect()
@@ -130,11 +139,16 @@ impl Ours for LineFilter {
 }
 
 fn insert<F: Insert + Into<AnyFilter>>(mut filter: F, call: Call, keys: Keys) -> Result<AnyFilter> {
+    fill(&mut filter, call, keys)?;
+    Ok(filter.into())
+}
+
+fn fill<F: Insert>(filter: &mut F, call: Call, keys: Keys) -> Result<()> {
     match (call, keys) {
-        (Call::Single, Keys::Integers(keys)) => insert_each(&mut filter, keys, F::insert)?,
-        (Call::Single, Keys::Strings(keys)) => insert_each(&mut filter, keys, F::insert)?,
+        (Call::Single, Keys::Integers(keys)) => insert_each(filter, keys, F::insert)?,
+        (Call::Single, Keys::Strings(keys)) => insert_each(filter, keys, F::insert)?,
         (Call::Single, Keys::Hashes(hashes)) => {
-            insert_each(&mut filter, hashes, |filter, &hash| {
+            insert_each(filter, hashes, |filter, &hash| {
                 filter.insert_hash(hash)
             })?;
         }
@@ -142,7 +156,7 @@ fn insert<F: Insert + Into<AnyFilter>>(mut filter: F, call: Call, keys: Keys) ->
         (_, Keys::Strings(keys)) => filter.insert_many(keys)?,
         (_, Keys::Hashes(hashes)) => filter.insert_hash_many(hashes)?,
     }
-    Ok(filter.into())
+    Ok(())
 }
 
 #[inline(never)]
@@ -220,15 +234,7 @@ impl<F: Ours> Built for Filled<F> {
         match (call, keys) {
             (Call::AnySingle, Keys::Integers(keys)) => ask(any, Call::Single, keys, answers),
             (Call::AnyBatch, Keys::Integers(keys)) => ask(any, Call::Batch, keys, answers),
-            (_, Keys::Integers(keys)) => ask(filter, call, keys, answers),
-            (_, Keys::Strings(keys)) => ask(filter, call, keys, answers),
-            (Call::Single, Keys::Hashes(hashes)) => {
-                answer_each(hashes, answers, |&hash| filter.contains_hash(hash));
-            }
-            (Call::Chain, Keys::Hashes(hashes)) => {
-                answer_in_chain(hashes, answers, |hash| filter.contains_hash(hash));
-            }
-            (_, Keys::Hashes(hashes)) => filter.contains_hash_many(hashes, answers),
+            _ => query(filter, call, keys, answers),
         }
     }
 
@@ -243,6 +249,20 @@ impl<F: Ours> Built for Filled<F> {
     fn to_bytes(&self) -> Option<Vec<u8>> {
         Some(self.0.to_bytes())
     }
+}
+
+fn query(filter: &impl Filter, call: Call, keys: Keys, answers: &mut [bool]) {
+match (call, keys) {
+            (_, Keys::Integers(keys)) => ask(filter, call, keys, answers),
+            (_, Keys::Strings(keys)) => ask(filter, call, keys, answers),
+            (Call::Single, Keys::Hashes(hashes)) => {
+                answer_each(hashes, answers, |&hash| filter.contains_hash(hash));
+            }
+            (Call::Chain, Keys::Hashes(hashes)) => {
+                answer_in_chain(hashes, answers, |hash| filter.contains_hash(hash));
+            }
+            (_, Keys::Hashes(hashes)) => filter.contains_hash_many(hashes, answers),
+}
 }
 
 fn ask<K: Key>(filter: &impl Filter, call: Call, keys: &[K], answers: &mut [bool]) {

@@ -73,30 +73,6 @@ impl Peer for fastbloom::BloomFilter {
     }
 }
 
-impl Peer for qfilter::Filter {
-    const NAME: &str = "qfilter";
-    const FAMILY: &str = "prefix";
-    const BUILDS: &[Call] = &[Call::Single];
-
-    fn build<const HASHED: bool>(_: Call, keys: &[u64], fpr: f64) -> Self {
-        let mut filter = Self::new(keys.len() as u64, fpr).expect("qfilter takes this size");
-        Self::insert_each::<HASHED, _>(keys, |hash| {
-            let inserted = filter.insert_fingerprint(true, hash);
-            inserted.expect("qfilter has room for its capacity")
-        });
-        filter
-    }
-
-    #[inline]
-    fn contains(&self, hash: u64) -> bool {
-        self.contains_fingerprint(hash)
-    }
-
-    fn size_in_bytes(&self) -> usize {
-        self.memory_usage()
-    }
-}
-
 macro_rules! xorf_peer {
     ($filter:ty, $bits:literal) => {
         impl Peer for $filter {

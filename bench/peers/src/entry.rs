@@ -37,6 +37,10 @@ impl<P: Peer> Contender for Entry<P> {
         P::QUERIES.contains(&call)
     }
 
+    fn can_remove(&self, call: Call) -> bool {
+        P::REMOVES && call == Call::Single
+    }
+
     fn build(&self, call: Call, keys: Keys, fpr: f64) -> Result<Box<dyn Built>> {
         Ok(Box::new(Filled(match keys {
             Keys::Integers(keys) => P::build::<false>(call, keys, fpr),
@@ -87,5 +91,15 @@ impl<P: Peer> Built for Filled<P> {
 
     fn to_bytes(&self) -> Option<Vec<u8>> {
         self.0.to_bytes()
+    }
+
+    fn remove(&mut self, _: Call, keys: &[u64], was_there: &mut [bool]) {
+        for (&key, was_there) in keys.iter().zip(was_there) {
+            *was_there = self.0.remove(P::hash::<false>(key));
+        }
+    }
+
+    fn refill(&mut self, _: Call, keys: &[u64]) {
+        P::insert_each::<false, _>(keys, |hash| self.0.insert(hash));
     }
 }

@@ -3,6 +3,7 @@
 #[cfg(boost)]
 mod boost;
 mod crates;
+mod deleting;
 mod entry;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -25,6 +26,8 @@ fn contenders() -> Vec<Box<dyn Contender>> {
         enter::<sbbf_rs_safe::Filter>(),
         enter::<fastbloom::BloomFilter>(),
         enter::<qfilter::Filter>(),
+        enter::<deleting::Cuckoo>(),
+        enter::<deleting::CuckooClock>(),
         enter::<xorf::BinaryFuse8>(),
         enter::<xorf::BinaryFuse32>(),
         enter::<jdb_xorf::Bf8>(),
@@ -49,12 +52,22 @@ trait Peer: Sized + Sync + 'static {
     const RATE: Option<f64> = Some(1.0 / 256.0);
     /// Whether the library hashes whatever it is given, hashes too.
     const HASHES_ITSELF: bool = false;
+    /// Whether it has [`Self::remove`] and [`Self::insert`].
+    const REMOVES: bool = false;
 
     fn build<const HASHED: bool>(call: Call, keys: &[u64], fpr: f64) -> Self;
     fn size_in_bytes(&self) -> usize;
 
     fn contains(&self, _hash: u64) -> bool {
         unreachable!("{} lists no single call", Self::NAME)
+    }
+
+    fn remove(&mut self, _hash: u64) -> bool {
+        unreachable!("{} lists no removal", Self::NAME)
+    }
+
+    fn insert(&mut self, _hash: u64) {
+        unreachable!("{} lists no removal", Self::NAME)
     }
 
     fn contains_batch<const HASHED: bool>(&self, _keys: &[u64], _answers: &mut [bool]) {

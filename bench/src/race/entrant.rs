@@ -134,7 +134,10 @@ impl<'a> Entrant<'a> {
 
     /// One pass of each query.
     pub fn time_queries(&mut self, pass: usize, supply: &mut Supply) -> Result<()> {
-        let operations = self.builds_or_queries(false);
+        let mut operations = self.builds_or_queries(false);
+        for operation in Vec::from_iter(operations.extract_if(.., |o| o.is_change())) {
+            self.time_change(operation, supply)?;
+        }
         let Some(filter) = self.filter.as_deref().filter(|_| !operations.is_empty()) else {
             return Ok(());
         };
@@ -176,6 +179,32 @@ impl<'a> Entrant<'a> {
                 self.false_positives += answers.iter().filter(|&&answer| answer).count();
             }
         }
+        Ok(())
+    }
+
+    /// Removes a few members, so that the filter stays nearly full, and puts them back.
+    fn time_change(&mut self, operation: Operation, supply: &mut Supply) -> Result<()> {
+        let (name, race, call) = (self.profile_name(operation), self.race, operation.call());
+        let count = race.queries_a_pass().min(race.key_count.div_ceil(200));
+        let (Some(filter), Column::Integers(keys)) = (&mut self.filter, supply.draw_distinct(count)) else {
+            unreachable!("changes are made to a filter of integers");
+        };
+        // A loaded filter checks its payload before its first change.
+        filter.remove(call, &keys[..1], &mut [false]);
+        filter.refill(call, &keys[..1]);
+        let mut was_there = std::hint::black_box(vec![true; count]);
+        was_there.fill(false);
+        let cost = if matches!(operation, Operation::Remove | Operation::RemoveSingle) {
+            let cost = race.meter.measure(&name, || filter.remove(call, &keys, &mut was_there));
+            filter.refill(call, &keys);
+            cost?
+        } else {
+            filter.remove(call, &keys, &mut was_there);
+            race.meter.measure(&name, || filter.refill(call, &keys))?
+        };
+        expect_all_found(&was_there)?;
+        expect_all_found(&ask(&**filter, Call::Single, Keys::Integers(&keys)))?;
+        self.passes.entry(operation).or_default().push(cost / count as f64);
         Ok(())
     }
 

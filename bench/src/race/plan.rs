@@ -23,6 +23,8 @@ impl Race<'_> {
         let (contender, label, call) = (&member.contender, &member.label, operation.call());
         let has_call = if operation.is_build() {
             contender.can_build(call)
+        } else if operation.is_change() {
+            contender.can_remove(call) && self.workload != Workload::Strings
         } else {
             call == Call::TwoThreads || contender.can_query(call)
         };
@@ -63,7 +65,14 @@ impl Race<'_> {
         if !self.is_large() {
             return true;
         }
-        if matches!(name, "fastbloom" | "qfilter" | "pleat") && operation.is_like_for_like() {
+        // cuckoo-clock would take 2 GB and minutes.
+        if family == "window" {
+            return is_main && !is_peer && matches!(operation, Build | Batch);
+        }
+        if family == "quotient-grown" {
+            return matches!(operation, Build | Batch | Single);
+        }
+        if matches!(name, "fastbloom" | "qfilter" | "scalable_cuckoo_filter" | "pleat") && operation.is_like_for_like() {
             return !operation.is_build() && label.flags == label.side.usual_flags();
         }
         match operation {
@@ -71,14 +80,16 @@ impl Race<'_> {
                 is_main
                     || matches!(
                         (family, label.side),
-                        ("line", _) | ("bloom" | "fuse", Side::Ours)
+                        ("line", _) | ("bloom" | "fuse" | "growing" | "quotient", Side::Ours)
                     )
             }
-            BuildSingle => is_main && (is_peer || family == "bloom"),
+            BuildSingle => is_main && (is_peer || matches!(family, "bloom" | "quotient")),
             BuildTwoThreads => label.side == Side::Ours && (is_main || family == "line"),
             HashInsert => matches!(name, "tamis-bloom" | "sbbf-rs-safe"),
             Batch | Batch128 | Batch16 | Single => true,
             Hash | Chain => family != "growing",
+            Remove | RemoveSingle | Refill | RefillSingle => true,
+            BatchPresent | SinglePresent if family == "quotient" => true,
             BatchPresent | SinglePresent | AnyBatch | AnySingle | QueryTwoThreads => is_main,
         }
     }

@@ -28,6 +28,7 @@ fn colour(timing: &Timing) -> RGBColor {
         _ if !timing.is_ours() => GREY,
         "bloom" => RGBColor(0, 114, 178),
         "prefix" => RGBColor(0, 158, 115),
+        "quotient" | "quotient-grown" | "window" => RGBColor(120, 94, 240),
         "growing" => RGBColor(86, 180, 233),
         "fuse" => RGBColor(230, 159, 0),
         "threshold" => RGBColor(204, 121, 167),
@@ -40,7 +41,7 @@ pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
     // The growing filter pays in space for not knowing its size, which all the others are told.
     let shown: Vec<&Timing> = timings
         .iter()
-        .filter(|t| t.workload == Workload::Integers && t.family != "growing")
+        .filter(|t| t.workload == Workload::Integers && !matches!(&*t.family, "growing" | "quotient-grown" | "window"))
         .filter(|t| matches!(t.operation, Operation::Batch | Operation::Single))
         .filter(|t| matches!(t.side, Side::Ours | Side::Peer))
         .collect();

@@ -16,6 +16,7 @@ pub fn filters(timings: &[Timing], unit: &str) -> Vec<String> {
     let part_of = |timing: &Timing| match timing.operation {
         operation if operation.is_like_for_like() => "like for like",
         operation if operation.is_build() => "builds",
+        operation if operation.is_change() => "changes when full",
         _ => "queries",
     };
     let mut tables = Vec::new();
@@ -23,7 +24,7 @@ pub fn filters(timings: &[Timing], unit: &str) -> Vec<String> {
         let mut race: Vec<_> = timings.iter().collect();
         race.retain(|t| (t.key_count, t.workload) == (key_count, workload));
         let title = format!("{} {workload}", format_count(key_count));
-        for part in ["builds", "queries", "like for like"] {
+        for part in ["builds", "queries", "changes when full", "like for like"] {
             let own: Vec<_> = race
                 .iter()
                 .copied()

@@ -7,12 +7,13 @@ use crate::options::Workload::{self, Integers, Strings};
 use crate::options::{format_count, name_of};
 use crate::results::{Flags, JobTiming, Side, Timing};
 use crate::{IN_CACHE, IN_MEMORY};
-use Against::{Floor, Own, Peer, Peers, Released};
+use Against::{Family, Floor, Own, Peer, Peers, Released};
 use Goal::{AsFast, AtMost};
 
 const MET: &str = "met";
 
 const SBBF: Against = Peer("sbbf-rs-safe");
+const GROWN: &str = "quotient-grown";
 const ONE_LINE: &str = "prefix threshold line";
 const NOT_FUSE: &str = "bloom prefix growing threshold line";
 const EVERY_KIND: &str = "bloom prefix growing fuse threshold line";
@@ -54,6 +55,22 @@ const TARGETS: &[Target] = &[
     (EVERY_KIND,    Batch128,        Integers, IN_MEMORY, AtMost(1.6),  Own(Batch)),
     ("bloom fuse",  Batch,           Strings,  IN_CACHE,  AsFast(1.0),  Peers),
     ("bloom fuse",  Batch,           Strings,  IN_MEMORY, AsFast(1.3),  Peers),
+    ("quotient",    Batch,           Integers, IN_MEMORY, AtMost(1.8),  Floor),
+    ("quotient",    Batch,           Integers, IN_MEMORY, AsFast(4.0),  Peers),
+    ("quotient",    BatchPresent,    Integers, IN_MEMORY, AsFast(2.5),  Peers),
+    ("quotient",    Build,           Integers, IN_MEMORY, AsFast(2.5),  Peers),
+    ("quotient",    Refill,          Integers, IN_MEMORY, AsFast(2.5),  Peers),
+    ("quotient",    Remove,          Integers, IN_MEMORY, AsFast(2.5),  Peers),
+    ("quotient",    Single,          Integers, IN_CACHE,  AsFast(1.0),  Peers),
+    ("quotient",    Single,          Integers, IN_MEMORY, AsFast(1.0),  Peers),
+    ("quotient",    SinglePresent,   Integers, IN_CACHE,  AsFast(1.0),  Peers),
+    ("quotient",    SinglePresent,   Integers, IN_MEMORY, AsFast(1.0),  Peers),
+    ("quotient",    BuildSingle,     Integers, IN_CACHE,  AsFast(1.0),  Peers),
+    ("quotient",    BuildSingle,     Integers, IN_MEMORY, AsFast(1.0),  Peers),
+    ("quotient",    RemoveSingle,    Integers, IN_CACHE,  AsFast(1.0),  Peers),
+    ("quotient",    RemoveSingle,    Integers, IN_MEMORY, AsFast(1.0),  Peers),
+    (GROWN,         Batch,           Integers, IN_MEMORY, AsFast(4.0),  Family("growing")),
+    (GROWN,         Build,           Integers, IN_MEMORY, AsFast(1.5),  Family("growing")),
 ];
 
 #[derive(Clone, Copy)]
@@ -75,19 +92,29 @@ enum Against {
     Floor,
     /// Another operation of the same filter.
     Own(Operation),
+    /// The same operation of another of our filters.
+    Family(&'static str),
 }
 
 impl Against {
-    /// Whether `ours` must stand up to `theirs`, which is of the same race and family.
+    /// Whether `ours` must stand up to `theirs`, which is of the same race.
     fn includes(self, ours: &Timing, theirs: &Timing) -> bool {
         let is_like = (theirs.operation, theirs.flags) == (ours.operation, ours.flags);
         let is_rival = match ours.operation {
             // A peer may use whichever call is its fastest.
             Batch => matches!(theirs.operation, Batch | Single),
             Build => matches!(theirs.operation, Build | BuildSingle),
-            _ => is_like,
+            BatchPresent => matches!(theirs.operation, BatchPresent | SinglePresent),
+            Remove => matches!(theirs.operation, Remove | RemoveSingle),
+            Refill => matches!(theirs.operation, Refill | RefillSingle),
+            _ if ours.operation.is_like_for_like() => is_like,
+            _ => theirs.operation == ours.operation,
         };
         match self {
+            Family(family) => {
+                theirs.is_ours() && theirs.family == family && theirs.level == ours.level && is_like
+            }
+            _ if theirs.family != ours.family => false,
             Peers => theirs.side == Side::Peer && is_rival,
             Peer(name) => theirs.name == name && is_rival,
             Released => theirs.side == Side::Released && theirs.level == ours.level && is_like,
@@ -122,11 +149,11 @@ pub fn library(timings: &[Timing]) -> Option<String> {
     let mut rows = Vec::new();
     for &(families, operation, workload, key_count, goal, against) in TARGETS {
         for family in families.split(' ') {
-            let mut race: Vec<_> = timings.iter().filter(|t| t.family == family).collect();
+            let mut race: Vec<_> = timings.iter().collect();
             race.retain(|t| (t.workload, t.key_count) == (workload, key_count));
             let own = || {
                 race.iter()
-                    .filter(|t| t.is_ours() && t.operation == operation)
+                    .filter(|t| t.is_ours() && t.family == family && t.operation == operation)
             };
             let levels = distinct(own().map(|t| t.level.as_str()));
             for ours in own().filter(|t| t.level == levels[0] || t.level == "avx2") {
@@ -156,7 +183,7 @@ fn judge(ours: &Timing, theirs: &Timing, goal: Goal) -> Vec<String> {
     } else {
         ""
     };
-    let their_name = if theirs.is_ours() {
+    let their_name = if theirs.is_ours() && theirs.family == ours.family {
         format!("own {}", name_of(&theirs.operation))
     } else {
         theirs.name.clone()
