@@ -72,6 +72,13 @@ pub(super) trait Kernel: Lanes {
         portable::without_lowest(word, count)
     }
 
+    /// Whether batches have a kernel that glances at eight heads at once.
+    #[cfg(kernels = "x86")]
+    #[inline(always)]
+    fn avx512(self) -> Option<crate::base::cpu::Avx512> {
+        None
+    }
+
     /// The column of `slot`.
     #[inline(always)]
     fn column(self, planes: &[Word], slot: u32) -> u64 {

@@ -33,6 +33,11 @@ impl Kernel for Avx2 {
 }
 
 impl Kernel for Avx512 {
+    #[inline(always)]
+    fn avx512(self) -> Option<Self> {
+        Some(self)
+    }
+
     // Every CPU with AVX-512 has a fast `pdep`.
     #[inline(always)]
     fn without_lowest(self, word: u64, count: u32) -> u64 {

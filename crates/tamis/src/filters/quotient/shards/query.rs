@@ -72,6 +72,43 @@ struct Places<'a> {
     goes_on: Column<bool>,
 }
 
+#[cfg(kernels = "x86")]
+impl Places<'_> {
+    /// A bit for each of the first `count` keys that may be there.
+    #[inline(always)]
+    fn glance_at_all(&mut self, isa: crate::base::cpu::Avx512, count: usize) -> u64 {
+        let mut open = [0; 8];
+        for (eight, open) in open.iter_mut().enumerate().take(count.div_ceil(8)) {
+            let (heads, goes_on) = (
+                &self.heads.as_chunks::<8>().0[eight],
+                &mut self.goes_on.as_chunks_mut().0[eight],
+            );
+            let (quotients, highs) = (
+                self.quotients.as_chunks().0[eight],
+                self.highs.as_chunks().0[eight],
+            );
+            let heads = core::array::from_fn(|lane| heads[lane].0);
+            let going_on;
+            (*open, going_on) =
+                crate::filters::quotient::table::glance_at_eight(isa, heads, quotients, highs);
+            *goes_on = core::array::from_fn::<_, 8, _>(|lane| going_on >> lane & 1 == 1);
+        }
+        u64::from_le_bytes(open) & u64::MAX >> (64 - count)
+    }
+}
+
+impl<K: Kernel> Asking<'_, K> {
+    /// If so, heads are read a group at a time. Locating is then the longest stage, so the
+    /// prefetches go there.
+    #[inline(always)]
+    fn glances_at_eight(self) -> bool {
+        #[cfg(kernels = "x86")]
+        return self.kernel.avx512().is_some();
+        #[cfg(not(kernels = "x86"))]
+        false
+    }
+}
+
 impl<'a, K: Kernel> Lookup for Asking<'a, K> {
     type Work = Places<'a>;
     /// A table, a fingerprint, and whether its run goes on into the next block.
@@ -82,6 +119,9 @@ impl<'a, K: Kernel> Lookup for Asking<'a, K> {
         for (key, &hash) in (0..places.heads.len()).zip(&*hashes) {
             let (shard, fingerprint) = self.shards.route(hash);
             let (head, quotient, high) = self.shards.tables[shard].locate(fingerprint);
+            if self.glances_at_eight() {
+                prefetch(head);
+            }
             places.heads[key] = HeadOf(head);
             (places.quotients[key], places.highs[key]) = (quotient as u8, high as u8);
         }
@@ -89,18 +129,29 @@ impl<'a, K: Kernel> Lookup for Asking<'a, K> {
 
     #[inline(always)]
     fn fetch(self, places: &Places<'a>, key: usize) {
-        prefetch(places.heads[key].0);
+        if !self.glances_at_eight() {
+            prefetch(places.heads[key].0);
+        }
     }
 
     #[inline(always)]
     fn read(self, _: u64, places: &mut Places<'a>, key: usize, answer: &mut bool) {
+        if self.glances_at_eight() {
+            return;
+        }
         let (quotient, high) = (places.quotients[key].into(), places.highs[key].into());
         let glance = glance(self.kernel, places.heads[key].0, quotient, high);
         (*answer, places.goes_on[key]) = (glance.may_hold, glance.goes_on);
     }
 
     #[inline(always)]
-    fn settle(self, hashes: &[u64], _: &mut Places<'a>, answers: &mut Column<bool>) -> u64 {
+    #[cfg_attr(not(kernels = "x86"), expect(unused_variables))]
+    fn settle(self, hashes: &[u64], places: &mut Places<'a>, answers: &mut Column<bool>) -> u64 {
+        #[cfg(kernels = "x86")]
+        if let Some(isa) = self.kernel.avx512() {
+            // The answers stay false, but for those that a second read gives.
+            return places.glance_at_all(isa, hashes.len());
+        }
         answers.bits(hashes.len())
     }
 

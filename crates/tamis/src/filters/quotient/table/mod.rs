@@ -11,12 +11,16 @@ mod rebuild;
 mod search;
 mod shape;
 mod stream;
+#[cfg(kernels = "x86")]
+mod x86;
 
 use edit::BlocksMut;
 pub(super) use head::Head;
 use search::Blocks;
 pub(super) use search::glance;
 pub(super) use shape::{HEAD_BITS, Shape};
+#[cfg(kernels = "x86")]
+pub(super) use x86::glance_at_eight;
 
 use super::kernel::Kernel;
 use crate::base::cpu::{Level, prefetch};
