@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use tamis::{BlockedBloomFilter, OutputFile};
+use tamis::OutputFile;
 
 use crate::chunk::{ChunkDecoder, page_range};
 use crate::column::Column;
 use crate::column_type::ColumnType;
 use crate::error::{Error, ErrorKind, Result};
 use crate::file::{MAGIC, ParquetFile};
-use crate::filter::{ParquetFilter, check_fpr};
+use crate::fill::{Filled, Filling};
+use crate::filter::check_fpr;
 use crate::footer::{self, Placements};
 
 /// What [`ParquetFile::add_filters`] wrote.
@@ -60,9 +61,9 @@ impl ParquetFile {
     /// Writes this file to `output` with a Bloom filter on `columns` in every row group, in place
     /// of any they had. Pages, page indexes and all other metadata are copied as they are.
     ///
-    /// Each filter is sized by [`ParquetFilter::new`] for the distinct values of its
-    /// chunk. The columns are decoded once, a chunk at a time, in 32 MiB of memory or up to 32
-    /// bytes for each distinct value, besides its filter.
+    /// Each filter is sized by [`ParquetFilter::new`](crate::ParquetFilter::new) for the distinct
+    /// values of its chunk. The columns are decoded once, a page at a time. Besides that page and
+    /// the dictionary, memory stays near 32 MiB, or 256 MiB for a chunk of millions of values.
     ///
     /// `output` may be this file's own path. It is replaced whole or not at all; a symbolic link
     /// is followed.
@@ -90,6 +91,38 @@ impl ParquetFile {
         output.replace(|output| self.write_with_filters(&columns, fpr, output))
     }
 
+    /// Whether [`add_filters`](Self::add_filters) has nothing left to do: in every row group, each
+    /// of `columns` has a usable filter that reaches `fpr`, or the very one that it would get.
+    ///
+    /// Pages are read only for a filter that passes more than `fpr`, as one of ours may by chance.
+    ///
+    /// ```
+    /// let mut file = tamis_parquet::ParquetFile::open("tests/data/orders.parquet")?;
+    /// assert!(file.has_filters(&["city"], 0.01)?);
+    /// assert!(!file.has_filters(&["city", "day"], 0.01)?);
+    /// # Ok::<(), tamis_parquet::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As `add_filters`, save that nothing is written.
+    pub fn has_filters(&mut self, columns: &[impl AsRef<str>], fpr: f64) -> Result<bool> {
+        check_fpr(fpr)?;
+        for column in &self.filterable_columns(columns)? {
+            for (row_group, chunk) in self.chunks_with_rows(column) {
+                let Ok(found) = self.usable_filter(row_group, column, chunk)? else {
+                    return Ok(false);
+                };
+                if found.measured_fpr() > fpr {
+                    let (built, _) = self.build_filter(row_group, column, fpr)?;
+                    if built.filter.bitset() != found.bitset() {
+                        return Ok(false);
+                    }
+                }
+            }
+        }
+        Ok(true)
+    }
+
     fn write_with_filters(
         &self,
         columns: &[Column],
@@ -101,9 +134,11 @@ impl ParquetFile {
 
         let mut placements = Placements::new();
         let (mut offset, mut max_fpr) = (kept_bytes, 0.0f64);
+        let mut has_negative_zero = vec![false; columns.len()];
         for row_group in 0..self.row_group_count() {
-            for column in columns {
-                let (filter, fpr) = self.build_filter(row_group, column, fpr)?;
+            for (column, has_negative_zero) in columns.iter().zip(&mut has_negative_zero) {
+                let (Filled { filter, fpr }, found) = self.build_filter(row_group, column, fpr)?;
+                *has_negative_zero |= found;
                 let bytes = filter.to_bytes();
                 output.write_all(&bytes)?;
                 let end = offset + bytes.len() as u64;
@@ -122,7 +157,9 @@ impl ParquetFile {
             filter_count: placements.len(),
             size_in_bytes: offset - kept_bytes,
             max_fpr,
-            notes: columns.iter().filter_map(known_misuse).collect(),
+            notes: (columns.iter().zip(has_negative_zero))
+                .filter_map(|(column, has_negative_zero)| known_misuse(column, has_negative_zero))
+                .collect(),
         })
     }
 
@@ -144,20 +181,21 @@ impl ParquetFile {
         Ok(columns)
     }
 
-    /// Returns a chunk's filter and its expected rate.
-    fn build_filter(
-        &self,
-        row_group: usize,
-        column: &Column,
-        fpr: f64,
-    ) -> Result<(ParquetFilter, f64)> {
-        let hashes = distinct_hashes(ChunkDecoder::new(self, row_group, column)?)?;
-        let distinct_count = hashes.len() as u64;
-        let mut filter = ParquetFilter::new(distinct_count, fpr)
-            .map_err(|e| e.within(column.place(row_group)))?;
-        filter.insert_hash_many(&hashes);
-        let fpr = BlockedBloomFilter::expected_fpr(filter.block_count(), distinct_count);
-        Ok((filter, fpr))
+    /// Returns a chunk's filter, and whether the chunk holds -0.0.
+    fn build_filter(&self, row_group: usize, column: &Column, fpr: f64) -> Result<(Filled, bool)> {
+        let chunk = self.metadata.row_group(row_group).column(column.index);
+        let placed = |error: Error| error.within(column.place(row_group));
+        let mut filling = Filling::new(chunk.num_values().max(0) as u64, fpr);
+        let mut decoder = ChunkDecoder::new(self, row_group, column)?;
+        let (mut hashes, mut has_negative_zero) = (Vec::new(), false);
+        while let Some(values) = decoder.next_batch()? {
+            has_negative_zero |= values.has_negative_zero();
+            hashes.clear();
+            values.hash_into(&mut hashes);
+            filling.insert(&hashes).map_err(placed)?;
+        }
+        drop(decoder);
+        Ok((filling.finish().map_err(placed)?, has_negative_zero))
     }
 
     /// The footer's offset, less the filters right before it that are about to be replaced.
@@ -204,34 +242,28 @@ impl ParquetFile {
     }
 }
 
-/// DuckDB reads these types as wider floats, and looks for the hash of those.
-fn known_misuse(column: &Column) -> Option<String> {
-    let Column {
-        name, column_type, ..
-    } = column;
-    matches!(column_type, ColumnType::Float { bits: 16 } | ColumnType::Decimal { precision: 39.., .. }).then(|| {
-        format!("column {name:?}: DuckDB 2.0.1 misreads any filter on {column_type}, and then misses rows")
-    })
-}
-
-/// The distinct hashes of a chunk, sorted, which is also the order of their blocks.
-fn distinct_hashes(mut decoder: ChunkDecoder) -> Result<Vec<u64>> {
-    // Repeats are dropped whenever the list has doubled, so memory follows the distinct count.
-    const FIRST_COMPACTION: usize = 1 << 21;
-    let compact = |hashes: &mut Vec<u64>| {
-        hashes.sort_unstable();
-        hashes.dedup();
-    };
-    let (mut hashes, mut limit) = (Vec::new(), FIRST_COMPACTION);
-    while let Some(values) = decoder.next_batch()? {
-        values.hash_into(&mut hashes);
-        if hashes.len() >= limit {
-            compact(&mut hashes);
-            limit = limit.max(2 * hashes.len());
+/// The rows that other readers lose, by a fault of their own, once this column has any filter.
+fn known_misuse(column: &Column, has_negative_zero: bool) -> Option<String> {
+    let column_type = column.column_type;
+    let fault = match column_type {
+        // DuckDB reads these as wider floats, and looks for the hash of those.
+        ColumnType::Float { bits: 16 }
+        | ColumnType::Decimal {
+            precision: 39.., ..
+        } => format!("DuckDB 2.0.1 misreads any filter on {column_type}, and then misses rows"),
+        ColumnType::Binary { .. } => {
+            "DuckDB 1.5.6 misreads any filter on a binary column, and then misses rows; \
+             2.0.1 does not"
+                .into()
         }
-    }
-    compact(&mut hashes);
-    Ok(hashes)
+        _ if has_negative_zero => {
+            "it holds -0.0; with any filter, DuckDB 1.4.5 and 1.5.6 and Spark 4.3.0 miss those \
+             rows when asked for 0.0"
+                .into()
+        }
+        _ => return None,
+    };
+    Some(format!("column {:?}: {fault}", column.name))
 }
 
 fn copy_start(mut input: &File, size: u64, output: &mut File) -> io::Result<()> {

@@ -14,6 +14,9 @@ pub(crate) struct Column {
     /// The dotted path without the levels that only spell out a list or map.
     pub name: String,
     pub column_type: ColumnType,
+    /// Whether it lies in a list or map, so that a row may have several values.
+    #[allow(dead_code, reason = "for keys of several columns")]
+    pub is_repeated: bool,
 }
 
 impl Column {
@@ -24,19 +27,34 @@ impl Column {
 }
 
 impl ParquetFile {
-    /// Finds a column by its name (`tags`) or its full path (`tags.list.element`). Letter case and
-    /// surrounding spaces count only where they tell two columns apart.
-    pub(crate) fn column(&self, wanted: &str) -> Result<Column> {
+    /// Every leaf, in the schema's order.
+    pub(crate) fn columns(&self) -> Vec<Column> {
         let schema = self.metadata.file_metadata().schema_descr();
         let mut names = Vec::new();
         for field in schema.root_schema().get_fields() {
             name_leaves(field, &[], 0, &mut names);
         }
+        let leaves = names.into_iter().zip(schema.columns()).enumerate();
+        leaves
+            .map(|(index, (name, leaf))| Column {
+                index,
+                name,
+                column_type: ColumnType::of(leaf),
+                is_repeated: leaf.max_rep_level() > 0,
+            })
+            .collect()
+    }
+
+    /// Finds a column by its name (`tags`) or its full path (`tags.list.element`). Letter case and
+    /// surrounding spaces count only where they tell two columns apart.
+    pub(crate) fn column(&self, wanted: &str) -> Result<Column> {
+        let schema = self.metadata.file_metadata().schema_descr();
+        let mut columns = self.columns();
         let paths: Vec<_> = schema.columns().iter().map(|c| c.path().string()).collect();
 
         let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..paths.len())
-                .filter(|&i| is_match(&names[i]) || is_match(&paths[i]))
+                .filter(|&i| is_match(&columns[i].name) || is_match(&paths[i]))
                 .collect()
         };
         let mut found = matching(&|name| name == wanted);
@@ -45,14 +63,11 @@ impl ParquetFile {
             found = matching(&|name| name.trim().to_lowercase() == folded);
         }
         let message = match found[..] {
-            [index] => {
-                return Ok(Column {
-                    index,
-                    name: names.swap_remove(index),
-                    column_type: ColumnType::of(&schema.column(index)),
-                });
-            }
-            [] => format!("no column {wanted:?}; the columns are {}", quoted(&names)),
+            [index] => return Ok(columns.swap_remove(index)),
+            [] => format!(
+                "no column {wanted:?}; the columns are {}",
+                quoted(columns.iter().map(|column| &column.name))
+            ),
             _ => format!(
                 "column {wanted:?} is ambiguous: it matches {}",
                 quoted(found.iter().map(|&i| &paths[i]))

@@ -6,18 +6,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::ParquetMetaData;
 
-use crate::decoding::decoding;
-use crate::error::{Error, Result};
-use crate::thrift;
+use crate::error::{Error, ErrorKind, Result};
+use crate::footer;
 
 pub(crate) const MAGIC: [u8; 4] = *b"PAR1";
 const ENCRYPTED_MAGIC: [u8; 4] = *b"PARE";
 /// The footer's length and the magic number end the file.
 const TAIL_BYTES: u64 = 8;
-/// The field of `FileMetaData` that marks an encrypted file whose footer is in the clear.
-const ENCRYPTION_ALGORITHM: i16 = 8;
 
 /// An open Parquet file, of which only the footer has been read.
 ///
@@ -30,6 +27,7 @@ const ENCRYPTION_ALGORITHM: i16 = 8;
 /// ```
 pub struct ParquetFile {
     pub(crate) file: Arc<File>,
+    /// Only what [`footer::decode`] keeps.
     pub(crate) metadata: ParquetMetaData,
     /// Where pages, indexes and filters end.
     pub(crate) footer_offset: u64,
@@ -40,7 +38,8 @@ impl ParquetFile {
     /// Opens the file at `path` and reads its footer.
     ///
     /// # Errors
-    /// If the file cannot be read, is not Parquet, or is truncated or encrypted.
+    /// If the file cannot be read, is not Parquet, or is truncated or encrypted, or if its schema is
+    /// nested more than 256 levels deep.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_file(File::open(path)?)
     }
@@ -51,12 +50,10 @@ impl ParquetFile {
     /// As `open`. A pipe is refused, since Parquet is read from the end.
     pub fn from_file(file: File) -> Result<Self> {
         let (footer_offset, footer) = read_footer(&file)?;
-        let fields = thrift::read_struct(&mut &footer[..]).map_err(|e| e.within("footer"))?;
-        if fields.iter().any(|field| field.id == ENCRYPTION_ALGORITHM) {
-            return Err(encrypted());
-        }
-        let metadata = decoding(|| ParquetMetaDataReader::decode_metadata(&footer))
-            .map_err(|e| e.within("footer"))?;
+        let metadata = footer::decode(&footer).map_err(|error| match error.kind() {
+            ErrorKind::Corrupt => error.within("footer"),
+            _ => error,
+        })?;
         Ok(Self {
             file: Arc::new(file),
             metadata,
@@ -120,6 +117,6 @@ pub(crate) fn read_at(mut file: &File, offset: u64, size: u64) -> io::Result<Vec
     Ok(bytes)
 }
 
-fn encrypted() -> Error {
+pub(crate) fn encrypted() -> Error {
     Error::unsupported("encrypted Parquet files are not supported")
 }

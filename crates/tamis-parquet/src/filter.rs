@@ -12,7 +12,7 @@ const BLOCK_BYTES: u64 = 32;
 /// The header states the size in bytes as an `i32`.
 const MAX_BLOCKS: u64 = i32::MAX as u64 / BLOCK_BYTES;
 /// 128 MiB, above which parquet-java ignores a filter.
-const MAX_PORTABLE_BLOCKS: u64 = 1 << 22;
+pub(crate) const MAX_PORTABLE_BLOCKS: u64 = 1 << 22;
 
 const SIZE_FIELD: i16 = 1;
 /// Each of these header fields is a union of which one member has been defined.
@@ -49,19 +49,7 @@ impl ParquetFilter {
     /// # Errors
     /// If `fpr` is not between 0 and 1, or the filter would exceed 128 MiB.
     pub fn new(capacity: u64, fpr: f64) -> Result<Self> {
-        check_fpr(fpr)?;
-        let rate = |block_count| BlockedBloomFilter::expected_fpr(block_count, capacity);
-        let block_count = (0..=MAX_PORTABLE_BLOCKS.ilog2())
-            .map(|power| 1 << power)
-            .find(|&block_count| rate(block_count) <= fpr)
-            .ok_or_else(|| {
-                Error::invalid(format!(
-                    "{capacity} distinct values cannot have a rate of {fpr:e}: the largest filter \
-                     that all readers accept (128 MiB) gives {:.1e}",
-                    rate(MAX_PORTABLE_BLOCKS)
-                ))
-            })?;
-        Self::with_block_count(block_count)
+        Self::with_block_count(block_count_for(capacity, fpr)?)
     }
 
     /// An empty filter of `block_count` blocks of 32 bytes.
@@ -139,8 +127,47 @@ impl ParquetFilter {
         self.0.insert_hash_many(hashes).expect(TAKES_ANY_HASH);
     }
 
-    pub(crate) fn contains_any_hash(&self, hashes: &[u64]) -> bool {
-        hashes.iter().any(|&hash| self.0.contains_hash(hash))
+    pub(crate) fn contains_hash(&self, hash: u64) -> bool {
+        self.0.contains_hash(hash)
+    }
+
+    /// The share of all other values that pass: a value picks a block, and a bit in each word.
+    pub(crate) fn measured_fpr(&self) -> f64 {
+        let share_set = |word: &[u8; 4]| f64::from(u32::from_le_bytes(*word).count_ones()) / 32.0;
+        let words = self.0.bitset().as_chunks().0;
+        let blocks = words.as_chunks::<8>().0.iter();
+        let rates = blocks.map(|block| block.iter().map(share_set).product::<f64>());
+        rates.sum::<f64>() / self.block_count() as f64
+    }
+
+    /// How many distinct values leave this share of the bits clear. Each sets one of the 32 bits
+    /// of every word in its block. For millions of values the estimate is within 0.1%.
+    pub(crate) fn estimated_count(&self) -> u64 {
+        let bitset = self.0.bitset();
+        let clear: u64 = bitset.iter().map(|b| u64::from(b.count_zeros())).sum();
+        let clear_share = clear as f64 / (8.0 * bitset.len() as f64);
+        (-clear_share.ln() * 32.0 * self.block_count() as f64).ceil() as u64
+    }
+
+    /// The filter that the same values would have made of `block_count` blocks, which must divide
+    /// this one's. A hash's top bits pick its block, so neighbouring blocks merge.
+    pub(crate) fn folded(self, block_count: u64) -> Result<Self> {
+        if block_count == self.block_count() {
+            return Ok(self);
+        }
+        let blocks = self.0.bitset().as_chunks::<{ BLOCK_BYTES as usize }>().0;
+        let merge = |a: [u8; 32], b: &[u8; 32]| std::array::from_fn(|i| a[i] | b[i]);
+        let merged: Vec<_> = (blocks.chunks(blocks.len() / block_count as usize))
+            .map(|neighbours| neighbours.iter().fold([0; 32], merge))
+            .collect();
+        drop(self);
+        BlockedBloomFilter::from_bitset(merged.as_flattened())
+            .map(Self)
+            .map_err(out_of_memory)
+    }
+
+    pub(crate) fn bitset(&self) -> &[u8] {
+        self.0.bitset()
     }
 
     pub(crate) fn is_all_zero(&self) -> bool {
@@ -156,6 +183,22 @@ impl fmt::Debug for ParquetFilter {
             .field("block_count", &self.block_count())
             .finish_non_exhaustive()
     }
+}
+
+/// The size that [`ParquetFilter::new`] picks.
+pub(crate) fn block_count_for(capacity: u64, fpr: f64) -> Result<u64> {
+    check_fpr(fpr)?;
+    let rate = |block_count| BlockedBloomFilter::expected_fpr(block_count, capacity);
+    (0..=MAX_PORTABLE_BLOCKS.ilog2())
+        .map(|power| 1 << power)
+        .find(|&block_count| rate(block_count) <= fpr)
+        .ok_or_else(|| {
+            Error::invalid(format!(
+                "{capacity} distinct values cannot have a rate of {fpr:e}: the largest filter \
+                 that all readers accept (128 MiB) gives {:.1e}",
+                rate(MAX_PORTABLE_BLOCKS)
+            ))
+        })
 }
 
 pub(crate) fn check_fpr(fpr: f64) -> Result<()> {

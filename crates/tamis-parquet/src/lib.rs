@@ -17,12 +17,15 @@
 //! | To | Call |
 //! |---|---|
 //! | find the row groups that may hold a value | [`ParquetFile::probe`] |
-//! | add filters to an existing file | [`ParquetFile::add_filters`] |
+//! | ask many files for the same values | [`Prober`] |
+//! | see which columns have filters, and how good | [`ParquetFile::column_filters`] |
+//! | add filters to an existing file | [`ParquetFile::add_filters`], [`ParquetFile::has_filters`] |
 //! | stream a column into a [`tamis`] filter | [`ParquetFile::into_keys`] |
 //! | read, fill or write a filter outside any file | [`ParquetFilter`] |
 //!
 //! Pages are decoded by the `parquet` crate. None of its types appears here, so your program may
-//! use any version of it.
+//! use any version of it. It panics on some damaged pages, which becomes an [`Error`]. To keep
+//! those panics off standard error, opening the first file wraps the program's panic hook.
 
 mod add;
 mod chunk;
@@ -31,10 +34,12 @@ mod column_type;
 mod decoding;
 mod error;
 mod file;
+mod fill;
 mod filter;
 mod footer;
 mod keys;
 mod probe;
+mod stored;
 mod thrift;
 mod value;
 
@@ -43,4 +48,5 @@ pub use error::{Error, ErrorKind};
 pub use file::ParquetFile;
 pub use filter::ParquetFilter;
 pub use keys::{KeyReader, Keys};
-pub use probe::Probe;
+pub use probe::{Probe, Prober};
+pub use stored::ColumnFilters;

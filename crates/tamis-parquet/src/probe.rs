@@ -1,21 +1,14 @@
 //! Which row groups may hold a value. Any doubt about a filter keeps its row group.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
-use parquet::file::metadata::ColumnChunkMetaData;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::column::Column;
 use crate::column_type::ColumnType;
-use crate::error::{Error, ErrorKind, Result};
-use crate::file::{MAGIC, ParquetFile, read_at};
+use crate::error::{Error, Result};
+use crate::file::ParquetFile;
 use crate::filter::{self, ParquetFilter};
+use crate::stored::{Unusable, listed};
 use crate::value::{self, Forms};
-
-/// A header has 15 to 19 bytes. The rest is room for fields that the format may gain.
-const MAX_HEADER_BYTES: u64 = 256;
-/// How many row groups or values a note names.
-const MAX_LISTED: usize = 8;
 
 /// The answer of [`ParquetFile::probe`].
 ///
@@ -35,6 +28,8 @@ const MAX_LISTED: usize = 8;
 #[derive(Clone, Debug)]
 pub struct Probe {
     row_groups: Vec<usize>,
+    /// For each of `row_groups`.
+    values: Vec<ValueSet>,
     notes: Vec<String>,
 }
 
@@ -42,6 +37,19 @@ impl Probe {
     /// The row groups that may hold one of the values, in order, counted from 0. The others hold none.
     pub fn row_groups(&self) -> &[usize] {
         &self.row_groups
+    }
+
+    /// The values that `row_group` may hold, as their positions among those asked, in order.
+    ///
+    /// ```
+    /// let mut file = tamis_parquet::ParquetFile::open("tests/data/orders.parquet")?;
+    /// let probe = file.probe("city", &["Paris", "Oslo"])?;
+    /// assert!(probe.values_in(0).eq([1]));
+    /// # Ok::<(), tamis_parquet::Error>(())
+    /// ```
+    pub fn values_in(&self, row_group: usize) -> impl Iterator<Item = usize> {
+        let found = self.row_groups.binary_search(&row_group).into_iter();
+        found.flat_map(|index| self.values[index].iter())
     }
 
     /// What to tell a user: which row groups were kept for want of a usable filter, and which
@@ -73,148 +81,169 @@ impl ParquetFile {
     /// # Errors
     /// If there is no such column, a value is not written as above, or reading fails.
     pub fn probe(&mut self, column: &str, values: &[impl AsRef<[u8]>]) -> Result<Probe> {
-        let column = self.column(column)?;
-        let mut notes = Vec::new();
-        let hashes = hash_values(&column, values, &mut notes)?;
+        Prober::new(column, values).probe(self)
+    }
+}
 
-        let mut row_groups = Vec::new();
-        let mut unfiltered = BTreeMap::<String, Vec<usize>>::new();
-        for (index, group) in self.metadata.row_groups().iter().enumerate() {
-            let chunk = group.column(column.index);
-            if group.num_rows() == 0 && chunk.num_values() == 0 {
-                continue;
-            }
-            let verdict = match &hashes {
-                Ok(hashes) => self.may_hold(chunk, hashes),
-                Err(reason) => Err(Error::unsupported(reason)),
-            };
-            match verdict {
-                Ok(false) => continue,
-                Ok(true) => {}
-                Err(error) if matches!(error.kind(), ErrorKind::Io(_)) => {
-                    return Err(error.within(column.place(index)));
+/// One question for many files: [`ParquetFile::probe`], with the values read and hashed only once
+/// for each type that the column has. Threads may share it.
+///
+/// ```
+/// use tamis_parquet::{ParquetFile, Prober};
+///
+/// let prober = Prober::new("city", &["Oslo"]);
+/// for path in ["tests/data/orders.parquet"] {
+///     assert_eq!(prober.probe(&mut ParquetFile::open(path)?)?.row_groups(), [0, 2]);
+/// }
+/// # Ok::<(), tamis_parquet::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Prober<'a> {
+    column: &'a str,
+    values: Vec<&'a [u8]>,
+    /// The latest few, so that a table of ever new types takes no more memory.
+    lookups: Mutex<Vec<(ColumnType, Arc<Lookup>)>>,
+}
+
+impl<'a> Prober<'a> {
+    const KEPT_LOOKUPS: usize = 4;
+
+    /// Prepares to look for `values` in `column`.
+    pub fn new(column: &'a str, values: &'a [impl AsRef<[u8]>]) -> Self {
+        Self {
+            column,
+            values: values.iter().map(AsRef::as_ref).collect(),
+            lookups: Mutex::default(),
+        }
+    }
+
+    /// Asks one file.
+    ///
+    /// # Errors
+    /// As [`ParquetFile::probe`].
+    pub fn probe(&self, file: &mut ParquetFile) -> Result<Probe> {
+        let column = file.column(self.column)?;
+        let lookup = self.lookup(&column)?;
+        let (mut row_groups, mut values) = (Vec::new(), Vec::new());
+        let mut unusable = Unusable::default();
+        for (row_group, chunk) in file.chunks_with_rows(&column) {
+            let found = match file.usable_filter(row_group, &column, chunk)? {
+                Ok(filter) => {
+                    if !lookup.nans.is_empty() {
+                        let reason = "NaN has too many bit patterns to probe";
+                        unusable.push(row_group, reason.into());
+                    }
+                    let found = lookup.passing(&filter);
+                    if found.is_empty() {
+                        continue;
+                    }
+                    found
                 }
-                Err(reason) => unfiltered
-                    .entry(reason.to_string())
-                    .or_default()
-                    .push(index),
-            }
-            row_groups.push(index);
+                Err(reason) => {
+                    unusable.push(row_group, reason);
+                    lookup.possible.clone()
+                }
+            };
+            row_groups.push(row_group);
+            values.push(found);
         }
-        notes.extend(unfiltered.iter().map(|(reason, groups)| {
-            let plural = if groups.len() == 1 { "" } else { "s" };
-            format!(
-                "column {:?}: cannot rule out row group{plural} {}: {reason}",
-                column.name,
-                listed(groups)
-            )
-        }));
-        Ok(Probe { row_groups, notes })
+        let impossible = (!lookup.impossible.is_empty()).then(|| {
+            let (name, column_type) = (&column.name, column.column_type);
+            let values = listed(&lookup.impossible);
+            format!("column {name:?}: its type, {column_type}, cannot hold {values}")
+        });
+        let notes = impossible.into_iter().chain(unusable.notes(&column));
+        Ok(Probe {
+            row_groups,
+            values,
+            notes: notes.collect(),
+        })
     }
 
-    fn may_hold(&self, chunk: &ColumnChunkMetaData, hashes: &[u64]) -> Result<bool> {
-        let range = self.filter_range(chunk)?;
-        let filter =
-            ParquetFilter::from_bytes(&read_at(&self.file, range.start, range.end - range.start)?)?;
-        let null_count = chunk
-            .statistics()
-            .and_then(|statistics| statistics.null_count_opt());
-        if filter.is_all_zero() && null_count != Some(chunk.num_values() as u64) {
-            return Err(Error::corrupt(
-                "the filter is all zeros, and the chunk may have values",
-            ));
+    fn lookup(&self, column: &Column) -> Result<Arc<Lookup>> {
+        let mut lookups = self.lookups.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, lookup)) = lookups.iter().find(|(of, _)| *of == column.column_type) {
+            return Ok(Arc::clone(lookup));
         }
-        Ok(filter.contains_any_hash(hashes))
-    }
-
-    /// Where a chunk's filter lies, provided that the footer, its header and the file's size agree.
-    pub(crate) fn filter_range(&self, chunk: &ColumnChunkMetaData) -> Result<Range<u64>> {
-        let offset = chunk
-            .bloom_filter_offset()
-            .ok_or_else(|| Error::unsupported("no Bloom filter"))?;
-        if chunk.file_path().is_some_and(|path| !path.is_empty()) {
-            return Err(Error::unsupported("the filter is in another file"));
-        }
-        let outside = || Error::corrupt("the filter lies outside the file");
-        let start = u64::try_from(offset)
-            .ok()
-            .filter(|start| (MAGIC.len() as u64..self.footer_offset).contains(start))
-            .ok_or_else(outside)?;
-
-        let head = read_at(
-            &self.file,
-            start,
-            MAX_HEADER_BYTES.min(self.footer_offset - start),
-        )?;
-        let mut after_header = &head[..];
-        let size =
-            filter::read_header(&mut after_header)? + (head.len() - after_header.len()) as u64;
-        // Older footers state no length.
-        if chunk
-            .bloom_filter_length()
-            .is_some_and(|stated| i64::from(stated) != size as i64)
-        {
-            return Err(Error::corrupt(
-                "the filter and the footer disagree on its size",
-            ));
-        }
-        if size > self.footer_offset - start {
-            return Err(outside());
-        }
-        Ok(start..start + size)
+        let lookup = Arc::new(Lookup::new(column, &self.values)?);
+        lookups.insert(0, (column.column_type, Arc::clone(&lookup)));
+        lookups.truncate(Self::KEPT_LOOKUPS);
+        Ok(lookup)
     }
 }
 
-/// The hashes to look for, or why no filter can tell.
-type Lookup = std::result::Result<Vec<u64>, String>;
-
-fn hash_values(
-    column: &Column,
-    values: &[impl AsRef<[u8]>],
-    notes: &mut Vec<String>,
-) -> Result<Lookup> {
-    let Column {
-        name, column_type, ..
-    } = column;
-    if let ColumnType::Other(type_name) = column_type {
-        return Ok(Err(format!("filters on the {type_name} type are not used")));
-    }
-    let (mut hashes, mut impossible, mut has_nan) = (Vec::new(), Vec::new(), false);
-    for text in values.iter().map(AsRef::as_ref) {
-        let quoted = || format!("{:?}", String::from_utf8_lossy(text));
-        match value::stored_forms(*column_type, text) {
-            Ok(Forms::Known(forms)) if forms.is_empty() => impossible.push(quoted()),
-            Ok(Forms::Known(forms)) => hashes.extend(forms.iter().map(|form| filter::hash(form))),
-            Ok(Forms::AnyNan) => has_nan = true,
-            Err(advice) => {
-                return Err(Error::invalid(format!(
-                    "cannot read {} as {column_type}, the type of column {name:?}: {advice}",
-                    quoted()
-                )));
-            }
-        }
-    }
-    if !impossible.is_empty() {
-        notes.push(format!(
-            "column {name:?}: its type, {column_type}, cannot hold {}",
-            listed(&impossible)
-        ));
-    }
-    Ok(if has_nan {
-        Err("NaN has too many bit patterns to probe".into())
-    } else {
-        Ok(hashes)
-    })
+/// The values as a column of one type would store them.
+#[derive(Debug, Default)]
+struct Lookup {
+    /// Each with the position of its value, which may have several.
+    hashes: Vec<(u64, usize)>,
+    nans: ValueSet,
+    /// Those that the type can hold.
+    possible: ValueSet,
+    /// The others, quoted.
+    impossible: Vec<String>,
 }
 
-fn listed(items: &[impl ToString]) -> String {
-    let shown: Vec<_> = items
-        .iter()
-        .take(MAX_LISTED)
-        .map(ToString::to_string)
-        .collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+impl Lookup {
+    fn new(column: &Column, values: &[&[u8]]) -> Result<Self> {
+        let (name, column_type) = (&column.name, column.column_type);
+        let mut lookup = Self::default();
+        for (position, text) in values.iter().enumerate() {
+            let quoted = || format!("{:?}", String::from_utf8_lossy(text));
+            match value::stored_forms(column_type, text) {
+                Ok(Forms::Known(forms)) if forms.is_empty() => {
+                    lookup.impossible.push(quoted());
+                    continue;
+                }
+                Ok(Forms::Known(forms)) => {
+                    let hashes = forms.iter().map(|form| (filter::hash(form), position));
+                    lookup.hashes.extend(hashes);
+                }
+                Ok(Forms::AnyNan) => lookup.nans.insert(position),
+                // No filter of such a column is asked.
+                Err(_) if matches!(column_type, ColumnType::Other(_)) => {}
+                Err(advice) => {
+                    return Err(Error::invalid(format!(
+                        "cannot read {} as {column_type}, the type of column {name:?}: {advice}",
+                        quoted()
+                    )));
+                }
+            }
+            lookup.possible.insert(position);
+        }
+        Ok(lookup)
+    }
+
+    fn passing(&self, filter: &ParquetFilter) -> ValueSet {
+        let mut passing = self.nans.clone();
+        for &(hash, position) in &self.hashes {
+            if filter.contains_hash(hash) {
+                passing.insert(position);
+            }
+        }
+        passing
+    }
+}
+
+/// Positions of values, as a bit each.
+#[derive(Clone, Debug, Default)]
+struct ValueSet(Vec<u64>);
+
+impl ValueSet {
+    fn insert(&mut self, position: usize) {
+        self.0.resize(self.0.len().max(position / 64 + 1), 0);
+        self.0[position / 64] |= 1 << (position % 64);
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn iter(&self) -> impl Iterator<Item = usize> {
+        let words = self.0.iter().enumerate().filter(|(_, word)| **word != 0);
+        words.flat_map(|(index, word)| {
+            let set_bits = (0..64).filter(move |bit| word >> bit & 1 == 1);
+            set_bits.map(move |bit| 64 * index + bit)
+        })
     }
 }

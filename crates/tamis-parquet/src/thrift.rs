@@ -8,12 +8,12 @@ use crate::error::{Error, Result};
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
 const I8: u8 = 3;
-const I16: u8 = 4;
+pub(crate) const I16: u8 = 4;
 pub(crate) const I32: u8 = 5;
 pub(crate) const I64: u8 = 6;
 const DOUBLE: u8 = 7;
-const BINARY: u8 = 8;
-const LIST: u8 = 9;
+pub(crate) const BINARY: u8 = 8;
+pub(crate) const LIST: u8 = 9;
 const SET: u8 = 10;
 const MAP: u8 = 11;
 pub(crate) const STRUCT: u8 = 12;
@@ -45,17 +45,33 @@ pub(crate) fn read_struct<'a>(input: &mut &'a [u8]) -> Result<Vec<Field<'a>>> {
 pub(crate) fn write_struct(fields: &[Field<'_>], output: &mut Vec<u8>) {
     let mut previous_id = 0;
     for field in fields {
-        match field.id.checked_sub(previous_id) {
-            Some(delta @ 1..=15) => output.push((delta as u8) << 4 | field.wire_type),
-            _ => {
-                output.push(field.wire_type);
-                output.extend(int(field.id.into()));
-            }
-        }
+        write_field_header(field.id, field.wire_type, previous_id, output);
         output.extend_from_slice(field.value);
         previous_id = field.id;
     }
     output.push(0);
+}
+
+pub(crate) fn write_field_header(id: i16, wire_type: u8, previous_id: i16, output: &mut Vec<u8>) {
+    match id.checked_sub(previous_id) {
+        Some(delta @ 1..=15) => output.push((delta as u8) << 4 | wire_type),
+        _ => {
+            output.push(wire_type);
+            output.extend(int(id.into()));
+        }
+    }
+}
+
+/// The value of field `id` of the struct at the front of `input`, which is read only that far.
+pub(crate) fn find_field<'a>(input: &mut &'a [u8], id: i16) -> Result<Option<&'a [u8]>> {
+    let mut previous_id = 0;
+    while let Some(field) = read_field(input, previous_id, MAX_DEPTH)? {
+        if field.id == id {
+            return Ok(Some(field.value));
+        }
+        previous_id = field.id;
+    }
+    Ok(None)
 }
 
 /// Copies the struct at the front of `input`, with `edit` rewriting the value of field `id`.
@@ -89,7 +105,8 @@ pub(crate) fn edit_list(
     (0..count as usize).try_for_each(|index| edit(index, input, output))
 }
 
-fn read_field<'a>(input: &mut &'a [u8], previous_id: i16, depth: u32) -> Result<Option<Field<'a>>> {
+/// The id and type of the next field, or `None` at the end of its struct.
+pub(crate) fn read_field_header(input: &mut &[u8], previous_id: i16) -> Result<Option<(i16, u8)>> {
     let header = take(input, 1)?[0];
     if header == 0 {
         return Ok(None);
@@ -98,16 +115,31 @@ fn read_field<'a>(input: &mut &'a [u8], previous_id: i16, depth: u32) -> Result<
         0 => i16::try_from(read_int(input)?).ok(),
         delta => previous_id.checked_add(delta.into()),
     };
-    let wire_type = header & 0xf;
+    Ok(Some((id.ok_or_else(malformed)?, header & 0xf)))
+}
+
+/// Takes the value that follows a field's header.
+pub(crate) fn take_value<'a>(input: &mut &'a [u8], wire_type: u8) -> Result<&'a [u8]> {
+    take_nested_value(input, wire_type, MAX_DEPTH)
+}
+
+fn take_nested_value<'a>(input: &mut &'a [u8], wire_type: u8, depth: u32) -> Result<&'a [u8]> {
     let start = *input;
     // A boolean field keeps its value in the header.
     if !matches!(wire_type, TRUE | FALSE) {
         skip(input, wire_type, depth)?;
     }
+    Ok(&start[..start.len() - input.len()])
+}
+
+fn read_field<'a>(input: &mut &'a [u8], previous_id: i16, depth: u32) -> Result<Option<Field<'a>>> {
+    let Some((id, wire_type)) = read_field_header(input, previous_id)? else {
+        return Ok(None);
+    };
     Ok(Some(Field {
-        id: id.ok_or_else(malformed)?,
+        id,
         wire_type,
-        value: &start[..start.len() - input.len()],
+        value: take_nested_value(input, wire_type, depth)?,
     }))
 }
 
@@ -143,7 +175,8 @@ fn skip(input: &mut &[u8], wire_type: u8, depth: u32) -> Result<()> {
     Ok(())
 }
 
-fn read_list_header(input: &mut &[u8]) -> Result<(u8, u64)> {
+/// Returns the type of the elements, and their number.
+pub(crate) fn read_list_header(input: &mut &[u8]) -> Result<(u8, u64)> {
     let header = take(input, 1)?[0];
     let count = match header >> 4 {
         15 => read_varint(input)?,
@@ -170,7 +203,7 @@ pub(crate) fn int(value: i64) -> Vec<u8> {
     bytes
 }
 
-fn read_varint(input: &mut &[u8]) -> Result<u64> {
+pub(crate) fn read_varint(input: &mut &[u8]) -> Result<u64> {
     let mut value = 0;
     for shift in (0..64).step_by(7) {
         let byte = take(input, 1)?[0];

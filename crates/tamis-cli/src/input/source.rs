@@ -113,18 +113,19 @@ impl Source {
 
 /// Text may start with the letters of either magic number, so each needs a second sign.
 fn is_parquet(path: &Path) -> io::Result<bool> {
-    const ENCRYPTED: &[u8] = b"PARE";
     let (mut file, mut head) = (File::open(path)?, Vec::new());
     file.by_ref().take(5).read_to_end(&mut head)?;
-    if !head.starts_with(ENCRYPTED) {
-        // The first byte of a page's header.
-        return Ok(head == b"PAR1\x15");
-    }
+    let magic = match &head[..] {
+        // The first byte of a page's header, unless the page is encrypted.
+        b"PAR1\x15" => return Ok(true),
+        [magic @ .., _] if magic == b"PAR1" || magic == b"PARE" => magic,
+        _ => return Ok(false),
+    };
     // The length of a footer, whose high byte is zero, comes before the number at the end.
     let mut tail = Vec::new();
     file.seek(SeekFrom::End(-(head.len() as i64)))?;
     file.read_to_end(&mut tail)?;
-    Ok(tail == b"\0PARE")
+    Ok(tail.strip_prefix(b"\0") == Some(magic))
 }
 
 pub fn is_regular_file(handle: &Handle) -> bool {

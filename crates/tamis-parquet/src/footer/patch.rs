@@ -3,9 +3,6 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use parquet::file::metadata::ParquetMetaDataReader;
-
-use crate::decoding::decoding;
 use crate::error::{Error, Result};
 use crate::thrift::{self, Field};
 
@@ -31,8 +28,8 @@ pub(crate) fn with_filters(mut footer: &[u8], placements: &Placements) -> Result
         })
     })?;
     edited.extend_from_slice(footer);
-    // The `parquet` crate ignores wire types, so it can accept a damaged footer that we split
-    // differently. The edit of such a footer must not replace a file that could still be read.
+    // A damaged footer may have a second field of one id, which reading skips and editing finds.
+    // The edit of such a footer must not replace a file that could still be read.
     if !points_at(&edited, placements) {
         return Err(Error::corrupt("the footer is damaged"));
     }
@@ -40,7 +37,7 @@ pub(crate) fn with_filters(mut footer: &[u8], placements: &Placements) -> Result
 }
 
 fn points_at(footer: &[u8], placements: &Placements) -> bool {
-    decoding(|| ParquetMetaDataReader::decode_metadata(footer)).is_ok_and(|metadata| {
+    super::decode(footer).is_ok_and(|metadata| {
         placements.iter().all(|(&(row_group, column), filter)| {
             let group = metadata.row_groups().get(row_group);
             let chunk = group.and_then(|group| group.columns().get(column));
