@@ -43,7 +43,8 @@ impl<J: Default + Send> Steps<'_, J> {
         self.run_on_threads(thread_count)
     }
 
-    fn run_on_threads(self, thread_count: usize) -> Result<ControlFlow<()>> {
+    /// As [`run`](Self::run), for jobs so long that even the first repays a thread.
+    pub fn run_on_threads(self, thread_count: usize) -> Result<ControlFlow<()>> {
         let (recycle, spares) = mpsc::channel();
         for _ in 0..thread_count * JOBS_PER_THREAD {
             recycle.send(J::default()).expect("the receiver is here");

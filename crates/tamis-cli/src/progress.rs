@@ -18,7 +18,7 @@ fn shown() -> MutexGuard<'static, Option<ProgressBar>> {
 }
 
 /// Keeps the bar out of the way of what `write` puts on the terminal.
-pub fn suspend(write: impl FnOnce()) {
+pub fn suspend<T>(write: impl FnOnce() -> T) -> T {
     match &*shown() {
         Some(bar) => bar.suspend(write),
         None => write(),
@@ -53,6 +53,12 @@ impl Progress {
             None => "reading {spinner} {bytes} in {elapsed}",
         };
         Self::start(template, total_bytes)
+    }
+
+    /// Counts the files that are done.
+    pub fn over_files(activity: &str, file_count: u64) -> Self {
+        let counts = "{wide_bar} {human_pos} of {human_len} files, {eta} left";
+        Self::start(&format!("{activity} {counts}"), Some(file_count))
     }
 
     /// Work of unknown length.

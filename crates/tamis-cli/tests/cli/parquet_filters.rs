@@ -1,4 +1,4 @@
-//! `tamis parquet add` and `tamis parquet probe`.
+//! `tamis parquet` on single files. Directories are tested beside pyarrow, in `tamis-parquet`.
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -41,8 +41,8 @@ fn with_table(rows_per_group: i64) -> Scratch {
 }
 
 #[test]
-fn both_commands_have_help_with_examples() {
-    for command in ["parquet", "parquet add", "parquet probe"] {
+fn every_command_has_help_with_examples() {
+    for command in ["parquet", "parquet add", "parquet info", "parquet probe"] {
         let help = Scratch::new()
             .run(&format!("{command} --help"))
             .succeeds()

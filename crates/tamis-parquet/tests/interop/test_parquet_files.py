@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyarrow.parquet.encryption as encryption
 import pytest
-from parquet_tools import add, probe, run_probe, tamis, write
+from parquet_tools import PROGRAM, add, probe, run_probe, tamis, write
 
 ROWS = range(3000)
 TABLE = pa.table(
@@ -112,6 +113,21 @@ def test_a_page_that_fails_its_checksum_is_not_indexed(tmp_path):
     assert_add_refuses(path, "checksum")
 
 
+def build_from(path):
+    command = [PROGRAM, "build", path, "--column", "c", "-o", path.with_name("filter")]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_page_on_which_the_decoder_panics_gives_the_error_alone(tmp_path):
+    options = {"use_dictionary": False, "column_encoding": "DELTA_LENGTH_BYTE_ARRAY"}
+    path = write(tmp_path / "table", ["abc"], compression="none", **options)
+    # The one string's length becomes 63.
+    path.write_bytes(path.read_bytes().replace(b"\x04\x01\x06abc", b"\x04\x01\x7eabc"))
+    for done in [tamis("add", path, "--column", "c", "--in-place"), build_from(path)]:
+        assert done.returncode == 2
+        assert done.stderr.endswith(": damaged data\n") and done.stderr.count("\n") == 1
+
+
 class KeysInTheClear(encryption.KmsClient):
     def wrap_key(self, key, master_key):
         return base64.b64encode(key)
@@ -127,8 +143,8 @@ def test_an_encrypted_file_is_refused(plaintext_footer, tmp_path):
     )
     path = write(tmp_path / "table", [1], encryption_properties=properties)
     assert_add_refuses(path, "encrypted")
-    done = run_probe(path, [1])
-    assert done.returncode == 2 and "encrypted" in done.stderr
+    for done in [run_probe(path, [1]), tamis("info", path), build_from(path)]:
+        assert done.returncode == 2 and "encrypted Parquet" in done.stderr
 
 
 @pytest.mark.skipif("PARQUET_TESTING_DIR" not in os.environ, reason="needs PARQUET_TESTING_DIR")

@@ -125,7 +125,17 @@ def test_add_warns_of_the_types_that_duckdb_gets_wrong(case, tmp_path):
     path = one_value_a_group(tmp_path / "table", case)
     done = tamis("add", path, "--column", "c", "-o", path)
     assert done.returncode == 0
-    assert ("DuckDB" in done.stderr) == (case.duckdb == "errs")
+    assert ("DuckDB 2.0.1" in done.stderr) == (case.duckdb == "errs")
+    is_binary = pa.types.is_binary(case.type) or pa.types.is_fixed_size_binary(case.type)
+    assert ("DuckDB 1.5.6" in done.stderr) == is_binary
+    assert "-0.0" not in done.stderr
+
+
+@pytest.mark.parametrize("kind", [pa.float32(), pa.float64()])
+def test_add_warns_of_a_negative_zero_in_any_row_group(kind, tmp_path):
+    path = write(tmp_path / "table", pa.array([1.0, -0.0, 2.0], kind), row_group_size=1)
+    done = tamis("add", path, "--column", "c", "-o", path)
+    assert done.returncode == 0 and "DuckDB 1.4.5 and 1.5.6" in done.stderr
 
 
 @pytest.fixture(scope="module")

@@ -1,16 +1,22 @@
 mod add;
+mod dataset;
+mod info;
 mod probe;
+mod values;
+
+use std::path::Path;
 
 use anyhow::Result;
 
-use crate::Outcome;
+use crate::{Outcome, console, progress};
 
 /// Add Bloom filters to Parquet files, and ask them which row groups to read
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  tamis parquet add orders.parquet --column customer -o orders.parquet
-  tamis parquet probe orders.parquet --column customer --value 1042")]
+  tamis parquet add orders/ --column customer --in-place
+  tamis parquet info orders/
+  tamis parquet probe orders/ --column customer --value 1042")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -19,12 +25,28 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     Add(add::Args),
+    Info(info::Args),
     Probe(probe::Args),
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
     match args.command {
         Command::Add(args) => add::run(args),
+        Command::Info(args) => info::run(args),
         Command::Probe(args) => probe::run(args),
+    }
+}
+
+/// Prints results while a progress bar may be on the same terminal.
+fn print(lines: &[u8]) -> Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    progress::suspend(|| console::print(lines))
+}
+
+fn note_all<'a>(path: &Path, notes: impl IntoIterator<Item = &'a String>) {
+    for note in notes {
+        console::note(format_args!("tamis: {}: {note}", path.display()));
     }
 }
