@@ -275,6 +275,12 @@ impl Builder {
                 "a window filter is a quotient filter with a false-positive rate; it takes no other kind, and no bits a key"
             ));
         }
+        if self.memory.is_some() {
+            return Err(error!(
+                InvalidOption,
+                "a window filter takes no memory cap; its window and its capacity bound its size"
+            ));
+        }
         let fpr = self.fpr.unwrap_or(rate::DEFAULT_FPR);
         WindowFilter::empty(self.common()?, window, self.capacity, fpr)
     }

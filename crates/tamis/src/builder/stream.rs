@@ -60,10 +60,13 @@ enum State {
 impl StreamBuilder {
     pub(super) fn start(options: &Builder) -> Result<Self, Error> {
         let recipe = Recipe::of(options)?;
-        // Line and fuse filters mix a hash that does not fit. A threshold filter that is
-        // sized in bits a key is promised no rate, and released programs build one so.
-        let needs_survey = recipe.kind().takes_inserts()
-            || recipe.kind() == Kind::Threshold && options.bits_per_key.is_none();
+        let needs_survey = match recipe.kind() {
+            Kind::Bloom | Kind::Prefix | Kind::Growing => true,
+            // Sized in bits a key it is promised no rate, and released programs build one so.
+            Kind::Threshold => options.bits_per_key.is_none(),
+            // These mix a hash, at least where it does not fit.
+            Kind::Fuse | Kind::Line | Kind::Quotient => false,
+        };
         let (common, budget) = (options.common()?, recipe.budget(options.memory)?);
         let state = match recipe.start(&common, options.capacity, budget)? {
             Some(filter) => State::Filling(Box::new(Filling::new(filter, budget)?)),
@@ -76,7 +79,7 @@ impl StreamBuilder {
         Ok(Self {
             common,
             state,
-            survey: needs_survey.then(BitSurvey::default),
+            survey: needs_survey.then(|| BitSurvey::new(options.capacity)),
             excluded: (!recipe.kind().takes_inserts()).then(|| Excluded::new(budget)),
             stop: options.stop.clone(),
         })
@@ -92,7 +95,8 @@ impl StreamBuilder {
         Ok(Self {
             common: filter.common().clone(),
             state: State::Filling(Box::new(Filling::new(filter, Budget::UNLIMITED)?)),
-            survey: Some(BitSurvey::default()),
+            // The keys to come may be any slice of the whole, such as the end of a sorted list.
+            survey: None,
             excluded: None,
             stop: Stop::default(),
         })
@@ -254,7 +258,7 @@ impl StreamBuilder {
     /// If it is overfull, or memory runs out. A line filter that is itself larger
     /// than the memory cap can only be [saved](Self::save).
     ///
-    /// A kind that takes inserts, and a threshold filter that was asked for a rate, also refuse a
+    /// A new Bloom, prefix or growing filter, and a threshold filter with a rate, also refuse a
     /// caller's hashes that are plainly weak, such as those of 32 bits; see
     /// [`contains_hash`](crate::Filter::contains_hash).
     pub fn finish(mut self) -> Result<AnyFilter, Error> {

@@ -12,18 +12,29 @@ const PLACING_BITS: u64 = !(u64::MAX >> 20);
 const MOST_FIXED_BITS: u32 = 16;
 
 /// Which bits have differed among the hashes so far.
-#[derive(Default)]
 pub(super) struct BitSurvey {
     /// The first distinct hashes.
     sample: Vec<u64>,
     varying_bits: u64,
+    count: u64,
+    capacity: Option<u64>,
 }
 
 impl BitSurvey {
+    pub(super) fn new(capacity: Option<u64>) -> Self {
+        Self {
+            sample: Vec::new(),
+            varying_bits: 0,
+            count: 0,
+            capacity,
+        }
+    }
+
     pub(super) fn note(&mut self, hashes: &[u64]) {
         if self.varying_bits == u64::MAX {
             return;
         }
+        self.count += hashes.len() as u64;
         for &hash in hashes {
             if self.sample.len() < CONCLUSIVE_COUNT && !self.sample.contains(&hash) {
                 self.sample.push(hash);
@@ -35,7 +46,15 @@ impl BitSurvey {
     /// Fails if the hashes crowd into part of a filter, where absent ones like them would all pass.
     pub(super) fn check(&self) -> Result<()> {
         let fixed = !self.varying_bits;
-        let is_harmless = fixed & PLACING_BITS == 0 && fixed.count_ones() <= MOST_FIXED_BITS;
+        // One partition of a set may have its share of a filter that is sized for the whole.
+        let spread_count = self
+            .count
+            .saturating_mul(1 << (fixed & PLACING_BITS).count_ones());
+        let has_room = self
+            .capacity
+            .is_some_and(|capacity| spread_count <= capacity + capacity / 8);
+        let is_harmless =
+            (fixed & PLACING_BITS == 0 || has_room) && fixed.count_ones() <= MOST_FIXED_BITS;
         if is_harmless || self.sample.len() < CONCLUSIVE_COUNT {
             return Ok(());
         }

@@ -251,11 +251,17 @@ pub(crate) fn insert_all<F: Insert + ?Sized>(
     if let Some(flags) = &is_new {
         assert_eq!(hashes.count(), flags.len(), "one flag for each key");
     }
+    let before = *filter.hasher();
     settle(filter, hasher, hashes.count())?;
-    match hashes.count() {
-        0 => Ok(()),
-        _ => filter.insert_batch(hashes, is_new),
+    if hashes.count() == 0 {
+        return Ok(());
     }
+    filter.insert_batch(hashes, is_new).inspect_err(|_| {
+        // Keys that were refused give an empty filter no type.
+        if filter.key_count() == 0 {
+            filter.common_mut().hasher = before;
+        }
+    })
 }
 
 /// [`InsertCore::insert_batch`] by single inserts, for fewer than [`SMALLEST_BATCH`] hashes.

@@ -1,6 +1,6 @@
 //! Builds from a caller's own hashes.
 
-use tamis::{Builder, Filter, KeyHasher, KeyType, Kind};
+use tamis::{Builder, Filter, KeyHasher, KeyType, Kind, StreamBuilder};
 
 use crate::support::*;
 
@@ -64,4 +64,23 @@ fn a_few_hashes_repeated_often_are_not_called_weak() {
     let few = hashes(1, |hash| hash)[..3].repeat(1000);
     let filter = Builder::new().capacity(10).build_from_hashes(&few).unwrap();
     assert_eq!(filter.key_count(), 3);
+}
+
+#[test]
+fn a_slice_of_sorted_hashes_is_not_called_weak_where_it_has_room() {
+    let mut sorted = hashes(1, |hash| hash);
+    sorted.sort_unstable();
+    let (most, last) = sorted.split_at(sorted.partition_point(|&hash| hash >> 60 < 15));
+    for &kind in Kind::ALL.iter().filter(|kind| kind.takes_inserts()) {
+        let whole = Builder::new().kind(kind).capacity(100_000);
+        let partition = whole.build_from_hashes(last).unwrap();
+        assert_eq!(passing_hashes(&partition, last), last.len());
+
+        let mut resumed = StreamBuilder::resume(whole.build_from_hashes(most).unwrap()).unwrap();
+        resumed.insert_hash_many(last).unwrap();
+        assert_eq!(
+            passing_hashes(&resumed.finish().unwrap(), &sorted),
+            sorted.len()
+        );
+    }
 }

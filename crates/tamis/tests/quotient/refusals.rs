@@ -106,6 +106,21 @@ fn the_129th_copy_is_refused_and_other_keys_are_not() {
 }
 
 #[test]
+fn a_refused_batch_gives_an_empty_filter_no_key_type() {
+    let mut filter = QuotientFilter::new(1000, 0.01).unwrap();
+    refused(&mut filter, ErrorKind::Overfull, |filter| {
+        filter.insert_many(&["a"; 200])
+    });
+    assert_eq!(filter.hasher().key_type(), None);
+}
+
+#[test]
+fn a_window_filter_refuses_a_memory_cap() {
+    let refusal = Builder::new().memory(1 << 30).window(Window::Keys(1000));
+    assert_eq!(refusal.unwrap_err().kind(), ErrorKind::InvalidOption);
+}
+
+#[test]
 fn many_keys_with_a_few_copies_each_make_room_for_themselves() {
     let stream = keys(1, 5000).repeat(20);
     let mut filter = holding(100_000, &stream);

@@ -133,7 +133,7 @@ impl<S: Storage> Filter for ThresholdFilter<S> {
         with_hash_collisions(self.geometry.rate, self.key_count)
     }
 
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         self.common.except(
             hash,
