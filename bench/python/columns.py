@@ -1,27 +1,31 @@
 """Times tamis, polars, abloom and rbloom on a column, and on one key at a time.
 
-    pip install ./crates/tamis-py polars abloom rbloom
+    pip install ./crates/tamis-py polars pandas pyarrow duckdb abloom rbloom
     python bench/python/columns.py                         # polars and tamis on all cores
     POLARS_MAX_THREADS=1 python bench/python/columns.py    # both on one
+    python bench/python/columns.py joins                   # only the joins; or only `scans`
 
 Contenders take turns, and each one's best pass counts. Every answer is checked.
 """
 
+import sys
 import time
 from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import Any
 
-import abloom
+import duckdb
 import numpy as np
 import polars as pl
-import rbloom
+import pyarrow as pa
 
 import tamis
 
 MEMBER_COUNT = 1_000_000
 ROW_COUNT = 10_000_000
 SINGLE_COUNT = 200_000
+JOIN_ROW_COUNT = 2_000_000
+JOIN_MEMBER_COUNT = 200_000
 FPR = 1 / 256
 THREADS = pl.thread_pool_size()
 
@@ -42,6 +46,9 @@ def best_times(
 
 
 def filters_of(members: list[Any]) -> dict[str, Any]:
+    import abloom
+    import rbloom
+
     peers = {
         "abloom": abloom.BloomFilter(len(members), FPR),
         "rbloom": rbloom.Bloom(len(members), FPR),
@@ -113,7 +120,70 @@ def ask_singly(members: list[Any], others: list[Any]) -> None:
         )
 
 
-def main() -> None:
+def semi_joins(small: pl.DataFrame, large: pl.DataFrame) -> dict[str, Callable[[], int]]:
+    """Each engine's count of the rows of `large` with a key in `small`. Filters are built anew."""
+    on = small.columns
+    small_pandas, large_pandas = small.to_pandas(), large.to_pandas()
+    database = duckdb.connect(config={"threads": THREADS})
+    database.from_arrow(small.to_arrow()).create("small")
+    database.from_arrow(large.to_arrow()).create("large")
+    members: list[tamis.Filter] = []
+
+    def may_match(row: Any) -> Any:
+        return pa.array(members[0].contains_many(row, threads=THREADS))
+
+    row_type = duckdb.struct_type(dict(zip(on, database.table("small").types, strict=True)))
+    database.create_function("may_match", may_match, [row_type], "BOOLEAN", type="arrow")
+
+    def mask(keys: Any, rows: Any) -> Any:
+        return tamis.build(keys, threads=THREADS).contains_many(rows[on], threads=THREADS)
+
+    def in_duckdb(condition: str) -> int:
+        rows = f"(FROM large WHERE {condition})"
+        query = f"SELECT count(amount) FROM {rows} SEMI JOIN small USING ({', '.join(on)})"
+        return int(database.sql(query).fetchall()[0][0])
+
+    def in_duckdb_filtered() -> int:
+        members[:] = [tamis.build(small, threads=THREADS)]
+        return in_duckdb(f"may_match(struct_pack({', '.join(on)}))")
+
+    # pandas has no semi join. The keys of `small` are distinct, so an inner one is the same.
+    return {
+        "polars": lambda: len(large.join(small, on, "semi")),
+        "tamis, then polars": lambda: len(large.filter(mask(small, large)).join(small, on, "semi")),
+        "pandas": lambda: len(large_pandas.merge(small_pandas)),
+        "tamis, then pandas": lambda: len(
+            large_pandas[mask(small_pandas, large_pandas)].merge(small_pandas)
+        ),
+        "DuckDB": lambda: in_duckdb("true"),
+        "tamis inside DuckDB": in_duckdb_filtered,
+    }
+
+
+def joins() -> None:
+    random = np.random.default_rng(1)
+    shapes = {
+        "integers": [pl.col("id")],
+        "strings": [pl.col("id").cast(pl.String)],
+        "two columns": [pl.col("id") % 1000, (pl.col("id") // 1000).cast(pl.String).alias("name")],
+    }
+    members = np.unique(random.integers(2**50, size=JOIN_MEMBER_COUNT))
+    print(f"\nSemi joins of {JOIN_ROW_COUNT:,} rows with {len(members):,} keys, in ns a row")
+    for share in (0.05, 0.5):
+        rows = random.integers(2**50, size=JOIN_ROW_COUNT)
+        is_match = random.random(len(rows)) < share
+        rows[is_match] = random.choice(members, is_match.sum())
+        for shape, keys in shapes.items():
+            small = pl.DataFrame({"id": members}).select(keys)
+            large = pl.DataFrame({"id": rows, "amount": rows % 100}).select(*keys, "amount")
+            times = best_times(semi_joins(small, large), passes=2)
+            assert len({count for _, count in times.values()}) == 1, "the joins disagree"
+            print(f"  {shape}, {share:.0%} match")
+            for name, (elapsed, _) in times.items():
+                print(f"    {name:26}{elapsed / len(rows):7.1f}")
+
+
+def scans() -> None:
     random = np.random.default_rng(1)
     members = random.integers(2**62, size=MEMBER_COUNT)
     rows = random.integers(2**62, size=ROW_COUNT)
@@ -127,4 +197,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"scans": scans, "joins": joins}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

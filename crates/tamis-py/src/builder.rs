@@ -30,8 +30,8 @@ pub struct Builder(tamis::Builder);
 #[derive(IntoPyObject)]
 struct Hashed<'py>(
     Bound<'py, PyAny>,
-    /// The key type.
-    Option<&'static str>,
+    /// The key type, if there was a key to settle it.
+    Option<String>,
     /// The lengths of hex keys.
     Vec<u64>,
     /// The warnings.
@@ -103,9 +103,13 @@ impl Builder {
         let mut hasher = CheckedHasher::for_inserts(self.0.hasher());
         let mut block = keys.hash_all(py, &mut hasher)?;
         block.drop_nulls();
+        let key_types = hasher
+            .hasher()
+            .key_types()
+            .filter(|_| !block.hashes.is_empty());
         Ok(Hashed(
             to_numpy(py, block.hashes)?,
-            hasher.hasher().key_type().map(KeyType::name),
+            key_types.map(|types| types.to_string()),
             hasher.hasher().key_lengths().unwrap_or_default(),
             hasher
                 .take_warnings()

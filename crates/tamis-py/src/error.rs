@@ -60,6 +60,15 @@ pub fn at_row(error: PyErr, row: usize) -> PyErr {
     with_note(error, format!("The key is in row {row}, counting from 0."))
 }
 
+/// Says which part of a key `error` is about.
+#[cold]
+pub fn in_part(error: PyErr, index: usize) -> PyErr {
+    with_note(
+        error,
+        format!("This is about part {index} of the key, counting from 0."),
+    )
+}
+
 fn with_note(error: PyErr, note: String) -> PyErr {
     Python::attach(|py| error.add_note(py, note).err().unwrap_or(error))
 }

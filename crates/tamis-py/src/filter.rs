@@ -7,7 +7,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList};
 use tamis::{
-    AnyFilter, CheckedHasher, Filter as _, Insert, KeyHasher, KeyType, Remove, StoredFilter, Window,
+    AnyFilter, CheckedHasher, Filter as _, Insert, KeyHasher, Remove, StoredFilter, Window,
 };
 
 use crate::array::to_numpy;
@@ -227,10 +227,10 @@ impl Filter {
         self.scan(py, StoredFilter::bits_per_key)
     }
 
-    /// "text", "int", "hex", "domain" or "hash"; None until an option or the first key sets it.
+    /// As the option `keys` has it, such as "text" or "date,int"; None until that or the first key sets it.
     #[getter]
-    fn key_type(&self, py: Python<'_>) -> PyResult<Option<&'static str>> {
-        Ok(self.hasher(py)?.key_type().map(KeyType::name))
+    fn key_type(&self, py: Python<'_>) -> PyResult<Option<String>> {
+        Ok(self.hasher(py)?.key_types().map(|types| types.to_string()))
     }
 
     /// The seed of the hash functions.

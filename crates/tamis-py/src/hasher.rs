@@ -4,7 +4,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use tamis::{CheckedHasher, ErrorKind, KeyHasher, KeyRef, KeyType};
 
-use crate::error::{exception, with_advice};
+use crate::error::{exception, in_part, with_advice};
 use crate::key::Key;
 
 /// The hash of `key`, or `None` for a null.
@@ -46,22 +46,55 @@ fn hash_any(hasher: &mut CheckedHasher, key: Key<'_>) -> PyResult<Option<u64>> {
              trailing zero bytes; pass array.astype('U') for the first, \
              and array.view(f'V{array.itemsize}') for the second",
         )),
+        Key::PaddedBytes(item) if key_type == Some(KeyType::Uuid) => match item.len() {
+            16 => hasher.hash(item),
+            _ => hasher.hash_text(without_padding(item)),
+        }
+        .map(Some)
+        .map_err(exception),
+        Key::DecimalText(text) => hasher.hash_decimal(text).map(Some).map_err(exception),
+        Key::Decimal256 { unscaled, scale } => {
+            let scale = i32::from(scale);
+            match unscaled.to_i128() {
+                Some(unscaled) => hash_any(hasher, Key::Value(KeyRef::Decimal { unscaled, scale })),
+                None => hash_any(hasher, Key::DecimalText(&format!("{unscaled}e{}", -scale))),
+            }
+        }
+        Key::Parts(parts) => hash_parts(hasher, parts),
         _ => with_unpadded(key, |key| hasher.hash(&key))?
             .transpose()
             .map_err(exception),
     }
 }
 
-/// Calls `then` with `key` as the library takes it, unless it is a null or a float.
+/// A null part makes the key null, as in SQL.
+fn hash_parts(hasher: &mut CheckedHasher, parts: &[Key<'_>]) -> PyResult<Option<u64>> {
+    let mut hashers = hasher.split(parts.len()).map_err(exception)?;
+    let mut so_far = None;
+    for (index, (hasher, &part)) in hashers.iter_mut().zip(parts).enumerate() {
+        let next = hash(hasher, part).map_err(|error| in_part(error, index))?;
+        so_far = match index {
+            0 => next,
+            _ => so_far
+                .zip(next)
+                .map(|(so_far, next)| KeyHasher::join(so_far, next)),
+        };
+    }
+    hasher.rejoin(hashers).map_err(exception)?;
+    Ok(so_far)
+}
+
+/// Calls `then` with `key` as the library takes it, unless it is a null or needs a call of its own.
 #[inline]
 pub fn with_unpadded<R>(key: Key<'_>, then: impl FnOnce(KeyRef<'_>) -> R) -> PyResult<Option<R>> {
     Ok(Some(match key {
-        Key::Null | Key::Float { .. } => return Ok(None),
+        Key::Value(value) => then(value),
         Key::Int(int) => then(KeyRef::Int(int)),
         Key::Str(text) => then(KeyRef::Str(text)),
         Key::Bytes(bytes) => then(KeyRef::Bytes(bytes)),
         Key::PaddedUtf32(item) => then(KeyRef::Str(&decode_utf32(item)?)),
         Key::PaddedBytes(item) => then(KeyRef::Bytes(padded_text(item)?)),
+        _ => return Ok(None),
     }))
 }
 

@@ -1,10 +1,14 @@
 //! One key, in the form in which Python, NumPy or Arrow holds it.
 
+use arrow_buffer::i256;
 use pyo3::PyTypeInfo;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyType};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
+use tamis::KeyRef;
+
+pub const FLOAT16_DIGITS: u32 = 11;
 
 #[derive(Clone, Copy)]
 pub enum Key<'a> {
@@ -22,6 +26,15 @@ pub enum Key<'a> {
     PaddedUtf32(&'a [u8]),
     /// An item of a NumPy `S` array: bytes, then zeros.
     PaddedBytes(&'a [u8]),
+    /// A wide integer, a UUID, a decimal, a date or a timestamp.
+    Value(KeyRef<'static>),
+    /// A decimal that may have more digits than 128 bits hold.
+    DecimalText(&'a str),
+    Decimal256 {
+        unscaled: i256,
+        scale: i8,
+    },
+    Parts(&'a [Key<'a>]),
 }
 
 /// The key that `object` is, if that is quickly told: it is exactly an int or a str.
@@ -41,30 +54,77 @@ pub fn with_key<R>(
     object: &Bound<'_, PyAny>,
     then: impl FnOnce(Key<'_>) -> PyResult<R>,
 ) -> PyResult<R> {
-    let mut converted = None;
-    then(match quick_key(object) {
-        Some(key) => key,
-        None => other_key(object, &mut converted)?,
-    })
+    match quick_key(object) {
+        Some(key) => then(key),
+        None => with_other_key(object, then),
+    }
 }
 
-/// `converted` keeps alive the plain object that stands for an unusual one.
-fn other_key<'a, 'py>(
-    object: &'a Bound<'py, PyAny>,
-    converted: &'a mut Option<Bound<'py, PyAny>>,
-) -> PyResult<Key<'a>> {
-    static PLAIN_KEY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+#[inline(never)]
+fn with_other_key<R>(
+    object: &Bound<'_, PyAny>,
+    then: impl FnOnce(Key<'_>) -> PyResult<R>,
+) -> PyResult<R> {
     if let Some(key) = plain_key(object)? {
+        return then(key);
+    }
+    let parts = match object.cast::<PyTuple>() {
+        Ok(tuple) => tuple.clone(),
+        Err(_) => {
+            let converted = convert(object)?;
+            match converted.cast::<PyList>() {
+                Ok(fields) => fields.to_tuple(),
+                Err(_) => return then(converted_key(&converted)?),
+            }
+        }
+    };
+    let convert_part = |part| match plain_key(&part)? {
+        Some(_) => Ok(part),
+        None => convert(&part),
+    };
+    let parts = parts
+        .iter()
+        .map(convert_part)
+        .collect::<PyResult<Vec<_>>>()?;
+    let parts = parts
+        .iter()
+        .map(converted_key)
+        .collect::<PyResult<Vec<_>>>()?;
+    then(Key::Parts(&parts))
+}
+
+/// The plain object that stands for an unusual one, or a list of the fields of a record.
+fn convert<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    static PLAIN_KEY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    PLAIN_KEY
+        .import(object.py(), "tamis._scalars", "plain_key")?
+        .call1((object,))
+}
+
+fn converted_key<'a>(converted: &'a Bound<'_, PyAny>) -> PyResult<Key<'a>> {
+    if let Some(key) = plain_key(converted)? {
         return Ok(key);
     }
-    let convert = PLAIN_KEY.import(object.py(), "tamis._keys", "plain_key")?;
-    let converted = converted.insert(convert.call1((object,))?);
-    match plain_key(converted)? {
-        Some(key) => Ok(key),
-        None => converted
-            .extract()
-            .map(|(value, digits)| Key::Float { value, digits }),
-    }
+    let nested = |_| PyTypeError::new_err("a part of a key cannot have parts");
+    let typed = converted.cast::<PyTuple>().map_err(nested)?;
+    let value = typed.get_borrowed_item(1)?;
+    let float = |digits| value.extract().map(|value| Key::Float { value, digits });
+    Ok(Key::Value(match typed.get_borrowed_item(0)?.extract()? {
+        "float16" => return float(FLOAT16_DIGITS),
+        "float32" => return float(f32::MANTISSA_DIGITS),
+        "decimal" => return <&str>::extract(value).map(Key::DecimalText),
+        "uuid" => KeyRef::Uuid(value.extract::<u128>()?.to_be_bytes()),
+        "date" => KeyRef::Date {
+            days: value.extract()?,
+        },
+        "timestamp" => KeyRef::Timestamp {
+            nanos: value.extract()?,
+        },
+        "timestamptz" => KeyRef::TimestampTz {
+            nanos: value.extract()?,
+        },
+        other => unreachable!("no key is converted to {other}"),
+    }))
 }
 
 fn plain_key<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Key<'a>>> {
@@ -78,8 +138,7 @@ fn plain_key<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Key<'a>>> {
     } else if object.is_instance_of::<PyBool>() {
         return Ok(None);
     } else if let Ok(int) = object.cast::<PyInt>() {
-        let too_wide = || PyValueError::new_err("an integer key is from -2**63 to 2**64 - 1");
-        Key::Int(widened(int).ok_or_else(too_wide)?)
+        widened(int).map_or_else(|| wide_key(int), |int| Ok(Key::Int(int)))?
     } else if let Ok(float) = object.cast::<PyFloat>() {
         Key::Float {
             value: float.value(),
@@ -90,6 +149,15 @@ fn plain_key<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Key<'a>>> {
     } else {
         return Ok(None);
     }))
+}
+
+fn wide_key<'a>(int: &Bound<'_, PyInt>) -> PyResult<Key<'a>> {
+    let key = (int.extract().map(KeyRef::Uint128)).or_else(|_| int.extract().map(KeyRef::Int128));
+    key.map(Key::Value).map_err(|_| {
+        PyValueError::new_err(
+            "an int key is from -2**63 to 2**64 - 1, and an int128 key from -2**127 to 2**128 - 1",
+        )
+    })
 }
 
 #[inline(always)]

@@ -97,14 +97,26 @@ def test_a_number_is_refused_by_a_filter_of_texts(texts, key):
 @pytest.mark.parametrize(
     "key",
     [
-        *(True, np.True_, pa.scalar(True), (1, 2), [5], np.array([5]), 5j, object()),
-        *(decimal.Decimal(5), datetime.date(2000, 1, 1), pd.Timestamp(5)),
-        *(np.datetime64(5, "ns"), np.timedelta64(5), pa.scalar(5, pa.timestamp("ns"))),
+        *(True, np.True_, pa.scalar(True), [5], np.array([5]), 5j, object()),
+        *(datetime.time(5), np.datetime64(5, "ps"), np.timedelta64(5), pd.Timedelta(5)),
     ],
     ids=lambda key: type(key).__name__,
 )
 def test_other_types_are_no_keys(ints, key):
     with pytest.raises(TypeError, match="a key is an int, a str or bytes"):
+        ints.__contains__(key)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *((1, 2), decimal.Decimal(5), datetime.date(2000, 1, 1), pd.Timestamp(5)),
+        *(np.datetime64(5, "ns"), pa.scalar(5, pa.timestamp("ns"))),
+    ],
+    ids=lambda key: type(key).__name__,
+)
+def test_keys_of_other_types_are_refused_by_a_filter_of_integers(ints, key):
+    with pytest.raises(TypeError, match="holds int keys"):
         ints.__contains__(key)
 
 

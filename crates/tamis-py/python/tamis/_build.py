@@ -39,15 +39,17 @@ def build(
     """Return a filter of the keys in `column`. They may repeat, and nulls are skipped.
 
     Args:
-        column: Any iterable, or a NumPy, Arrow, pandas or polars column.
+        column: Any iterable, or a NumPy, Arrow, pandas or polars column. Each
+            row of a table, of a struct column or of tuples is one key.
         kind: "auto" is a line filter, or a Bloom filter if there is a capacity.
         fpr: The highest acceptable false-positive rate; by default 1/256, and
             1e-9 for domain keys.
         bits_per_key: The size, in place of a rate.
         capacity: How many keys to make room for, so that more can be added.
         seed: The seed of the hash functions.
-        keys: Their type; by default that of the first. With "hex", a str is
-            read as hexadecimal and bytes are the decoded key. With "domain",
+        keys: Their type; by default that of the first. With "hex", "uuid",
+            "decimal", "date" or "timestamp", a str is read as one. A list such
+            as "date,int" has a type for each part. With "domain",
             names match in either case, with or without the final dot.
         trim: Drop ASCII white space around text keys, now and in every query.
         ignore_case: Likewise, ignore the case of ASCII letters.

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from os import PathLike
-from typing import Literal, Self, TypeAlias, cast
+from typing import Any, Self, TypeAlias, cast, overload
 
 from tamis import _native
-from tamis._keys import Column, Mask, plain_column
+from tamis._keys import Column, Expression, Mask, as_expression, plain_column
 
-KeyType: TypeAlias = Literal["text", "int", "hex", "domain"]
+# Such as "text", "uuid" or "date,int".
+KeyType: TypeAlias = str
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_native.after_fork_in_child)
@@ -17,28 +19,43 @@ if hasattr(os, "register_at_fork"):
 class Filter(_native.Filter):
     """What every filter can do. `key in filter` means "maybe"; its opposite is certain.
 
-    Keys are integers, or strings and bytes; one of the other type raises
-    TypeError. A null (None, NaN, NA) is in no filter. Filters pickle, and
+    Keys are integers, strings and bytes, UUIDs, decimals, dates, timestamps, or
+    tuples of those; one of another type than the filter's raises TypeError.
+    A null (None, NaN, NA) is in no filter. Filters pickle, and
     several threads may use one at once.
     """
 
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         raise TypeError(f"a {cls.__name__} comes from tamis.build, which takes a `kind`")
 
+    @overload
     def contains_many(
         self, keys: Column, /, *, subdomains: bool = False, threads: int | None = None
-    ) -> Mask:
+    ) -> Mask: ...
+
+    @overload
+    def contains_many(
+        self, keys: Expression, /, *, subdomains: bool = False, threads: int | None = None
+    ) -> Expression: ...
+
+    def contains_many(
+        self, keys: Any, /, *, subdomains: bool = False, threads: int | None = None
+    ) -> Any:
         """Return a NumPy array with `key in self` for each key.
 
         Args:
-            keys: Any iterable, or a NumPy, Arrow, pandas or polars column. A
-                column is read in place, without the GIL.
+            keys: Any iterable, or a NumPy, Arrow, pandas or polars column or
+                table, which is read in place, without the GIL. A polars
+                expression gives an expression.
             subdomains: Answer as `covers_domain` does: a name also matches
                 through its parents.
             threads: The most threads to use on a long column; by default all cores.
         """
         if threads is not None and threads < 0:
             raise ValueError(f"threads cannot be negative, and is {threads}")
+        ask = partial(self.contains_many, subdomains=subdomains, threads=threads)
+        if (expression := as_expression(keys, ask)) is not None:
+            return expression
         return self._contains_many(plain_column(keys), subdomains, threads or 0)
 
     def add_many(self, keys: Column, /) -> Mask | None:

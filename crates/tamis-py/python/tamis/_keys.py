@@ -1,17 +1,19 @@
-"""Brings the many forms of keys and columns down to the few that the native module reads.
+"""Brings the many forms of columns and tables down to the few that the native module reads.
 
 pandas, polars and pyarrow are looked up in `sys.modules`: an object can be
 theirs only if the caller has imported them.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tamis._scalars import in_plain_unit
 
 
 class ArrowArray(Protocol):
@@ -22,14 +24,19 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
+class PolarsExpression(Protocol):
+    def map_batches(self, function: Any, return_dtype: Any, *, is_elementwise: bool) -> Any: ...
+
+
+Expression = TypeVar("Expression", bound=PolarsExpression)
 Column: TypeAlias = Iterable[object] | ArrowArray | ArrowStream
 Mask: TypeAlias = NDArray[np.bool_]
-# A narrow float comes with its count of binary digits.
-PlainKey: TypeAlias = int | str | bytes | tuple[float, int] | None
 
 
 def plain_column(column: Any) -> object:
-    """Return an Arrow exporter, an iterator, or a NumPy array with its validity bits."""
+    """Return an Arrow exporter, an iterator, a NumPy array in a tuple, or a list of those."""
+    if (parts := _columns_of(column)) is not None:
+        return [plain_column(part) for part in parts]
     if isinstance(column, str | bytes | bytearray | memoryview):
         raise TypeError(
             f"expected a collection of keys, not one {type(column).__name__}; put it in a list"
@@ -61,60 +68,54 @@ def plain_column(column: Any) -> object:
     return iter(column)
 
 
-def _from_numpy(array: NDArray[Any]) -> object:
+def as_expression(keys: object, ask: Callable[[Column], Mask]) -> Any:
+    """Return the polars expression that has `ask` answer for `keys`, if that is an expression."""
+    if (polars := sys.modules.get("polars")) and isinstance(keys, polars.Expr):
+        return keys.map_batches(
+            lambda batch: polars.Series(ask(batch)), polars.Boolean, is_elementwise=True
+        )
+    return None
+
+
+def _columns_of(table: Any) -> list[Any] | None:
+    """The columns of a table that is not Arrow's own. The native module splits those."""
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return [table[name] for name in table.dtype.names]
+    if pandas := sys.modules.get("pandas"):
+        if isinstance(table, pandas.MultiIndex):
+            return [table.get_level_values(level) for level in range(table.nlevels)]
+        if isinstance(table, pandas.DataFrame):
+            return [column for _, column in table.items()]
+    if polars := sys.modules.get("polars"):
+        if isinstance(table, polars.Series) and isinstance(table.dtype, polars.Struct):
+            table = table.struct.unnest()
+        if isinstance(table, polars.DataFrame):
+            return list(table.get_columns())
+    return None
+
+
+def _from_numpy(array: NDArray[Any], *, is_utc: bool = False) -> object:
+    """Return the values, their validity bits, and whether timestamps are instants."""
     # StringDType ("T") keeps its strings where only NumPy can read them.
     if array.dtype.kind in "OT":
         return iter(array)
     values = np.ascontiguousarray(array, dtype=array.dtype.newbyteorder("="))
-    if not isinstance(array, np.ma.MaskedArray) or array.dtype.names:
-        return values, None
-    return values, np.packbits(~np.ma.getmaskarray(array), bitorder="little")
+    is_null = np.ma.getmaskarray(array) if isinstance(array, np.ma.MaskedArray) else None
+    if values.dtype.kind == "M":
+        values = in_plain_unit(values)
+        is_null = np.isnat(values) if is_null is None else np.isnat(values) | is_null
+    if is_null is None or not is_null.any():
+        return values, None, is_utc
+    return values, np.packbits(~is_null, bitorder="little"), is_utc
 
 
 def _from_pandas(column: Any) -> object:
     if isinstance(column.dtype, np.dtype):
         return _from_numpy(column.to_numpy())
     values = getattr(column, "array", column)
+    if isinstance(column.dtype, sys.modules["pandas"].DatetimeTZDtype):
+        return _from_numpy(np.asarray(values.tz_convert(None)), is_utc=True)
     has_arrow_form = hasattr(values, "__arrow_array__") or column.dtype.name == "category"
     if has_arrow_form and find_spec("pyarrow"):
         return import_module("pyarrow").array(column)
     return iter(column)
-
-
-def plain_key(key: Any) -> PlainKey:
-    """Return what stands for a key that is not an int, a float, a str, bytes or None."""
-    # NumPy's timedelta is a subclass of its integers.
-    if isinstance(key, np.integer) and not isinstance(key, np.timedelta64):
-        return int(key)
-    if isinstance(key, np.float16 | np.float32):
-        return float(key), np.finfo(key.dtype).nmant + 1
-    if isinstance(key, bytearray | memoryview):
-        return bytes(key)
-    if isinstance(key, np.void) and not key.dtype.names:
-        return key.tobytes()
-    if key is np.ma.masked:
-        return None
-    if (pandas := sys.modules.get("pandas")) and (key is pandas.NA or key is pandas.NaT):
-        return None
-    if (pyarrow := sys.modules.get("pyarrow")) and isinstance(key, pyarrow.Scalar):
-        return _from_arrow_scalar(pyarrow, key)
-    raise _not_a_key(type(key).__name__)
-
-
-def _from_arrow_scalar(pyarrow: Any, scalar: Any) -> PlainKey:
-    if not scalar.is_valid:
-        return None
-    if pyarrow.types.is_dictionary(scalar.type):
-        return _from_arrow_scalar(pyarrow, scalar.value)
-    if pyarrow.types.is_floating(scalar.type):
-        return float(scalar.as_py()), np.finfo(f"float{scalar.type.bit_width}").nmant + 1
-    if pyarrow.types.is_integer(scalar.type):
-        return int(scalar.as_py())
-    if isinstance(scalar, pyarrow.BinaryScalar):
-        value: str | bytes = scalar.as_py()
-        return value
-    raise _not_a_key(f"Arrow's {scalar.type}")
-
-
-def _not_a_key(type_name: str) -> TypeError:
-    return TypeError(f"a key is an int, a str or bytes, not {type_name}")

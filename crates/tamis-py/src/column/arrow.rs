@@ -3,24 +3,42 @@
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float16Type, Float32Type, Float64Type};
+use arrow_array::types::{
+    Date32Type, Date64Type, Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type,
+    Float16Type, Float32Type, Float64Type, Int64Type, TimestampMicrosecondType,
+    TimestampMillisecondType, TimestampNanosecondType, TimestampSecondType,
+};
 use arrow_array::{
     Array, ArrayAccessor, ArrayRef, ArrowPrimitiveType, PrimitiveArray, downcast_integer_array,
 };
-use arrow_schema::DataType;
+use arrow_schema::{DataType, TimeUnit};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use tamis::{CheckedHasher, Filter, KeyRef, StoredFilter};
 
 use super::Block;
 use crate::error::exception;
-use crate::key::Key;
+use crate::key::{FLOAT16_DIGITS, Key};
 
-/// One array of a column. Its type has passed [`check_type`].
-pub struct Chunk {
+const MILLIS_PER_DAY: i64 = 86_400_000;
+
+/// One array of values. Its type has passed [`check_type`].
+#[derive(Clone)]
+pub struct Values {
     pub array: ArrayRef,
-    /// What an item of fixed size is: NumPy pads its strings, and Arrow does not.
-    pub fixed_size_key: fn(&[u8]) -> Key<'_>,
+    pub items: Items,
+}
+
+/// What the items of an array are, where its Arrow type does not tell.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Items {
+    AsTyped,
+    /// NumPy pads its strings, and Arrow does not.
+    PaddedBytes,
+    PaddedUtf32,
+    Uuids,
+    /// NumPy's dates, which are wider than Arrow's.
+    Days,
 }
 
 /// Gives the key in a row.
@@ -31,33 +49,84 @@ pub fn check_type(data_type: &DataType) -> PyResult<()> {
     match data_type {
         DataType::Dictionary(_, values) => check_type(values),
         DataType::Struct(_) => Err(PyTypeError::new_err(
-            "keys come in one column, not in a table or a struct; pass table[\"name\"]",
+            "a part of a key cannot have parts; unnest the struct",
         )),
         DataType::Null | DataType::FixedSizeBinary(_) => Ok(()),
         DataType::Binary | DataType::LargeBinary | DataType::BinaryView => Ok(()),
-        _ if data_type.is_integer() || data_type.is_floating() || data_type.is_string() => Ok(()),
+        DataType::Date32 | DataType::Date64 | DataType::Timestamp(..) => Ok(()),
+        _ if data_type.is_numeric() || data_type.is_string() => Ok(()),
         _ => Err(unsupported(data_type)),
     }
 }
 
 pub fn unsupported(type_name: impl std::fmt::Display) -> PyErr {
     PyTypeError::new_err(format!(
-        "a column of type {type_name} holds no keys; cast it to integers of up to 64 bits, strings or bytes"
+        "a column of type {type_name} holds no keys; cast it to integers, strings, bytes, decimals, dates or timestamps"
     ))
 }
 
-impl Chunk {
-    pub fn new(array: ArrayRef) -> Self {
-        Self {
-            array,
-            fixed_size_key: |item| Key::Bytes(item),
+/// If `$array` holds decimals, dates or timestamps, returns `$use` of it as a primitive array and of
+/// a function that gives the key of a value.
+macro_rules! return_if_typed {
+    ($array:ident, $items:expr, |$typed:ident, $key:ident| $use:expr) => {
+        macro_rules! of {
+            ($type:ty, $function:expr) => {{
+                let ($typed, $key) = ($array.as_primitive::<$type>(), $function);
+                return $use;
+            }};
+        }
+        match *$array.data_type() {
+            DataType::Int64 if $items == Items::Days => of!(Int64Type, date),
+            DataType::Date32 => of!(Date32Type, |days: i32| date(days.into())),
+            DataType::Date64 => of!(Date64Type, |millis: i64| date(
+                millis.div_euclid(MILLIS_PER_DAY)
+            )),
+            DataType::Decimal32(_, scale) => of!(Decimal32Type, decimal(scale)),
+            DataType::Decimal64(_, scale) => of!(Decimal64Type, decimal(scale)),
+            DataType::Decimal128(_, scale) => of!(Decimal128Type, decimal(scale)),
+            DataType::Timestamp(unit, ref zone) => {
+                // An empty name is no zone.
+                let has_zone = zone.as_ref().is_some_and(|zone| !zone.is_empty());
+                match unit {
+                    TimeUnit::Second => {
+                        of!(TimestampSecondType, timestamp(1_000_000_000, has_zone))
+                    }
+                    TimeUnit::Millisecond => {
+                        of!(TimestampMillisecondType, timestamp(1_000_000, has_zone))
+                    }
+                    TimeUnit::Microsecond => {
+                        of!(TimestampMicrosecondType, timestamp(1_000, has_zone))
+                    }
+                    TimeUnit::Nanosecond => of!(TimestampNanosecondType, timestamp(1, has_zone)),
+                }
+            }
+            _ => {}
+        }
+    };
+}
+
+fn date(days: i64) -> KeyRef<'static> {
+    KeyRef::Date { days }
+}
+
+fn decimal<T: Into<i128>>(scale: i8) -> impl Fn(T) -> KeyRef<'static> {
+    move |unscaled| KeyRef::Decimal {
+        unscaled: unscaled.into(),
+        scale: scale.into(),
+    }
+}
+
+fn timestamp(nanos_per_unit: i64, has_zone: bool) -> impl Fn(i64) -> KeyRef<'static> {
+    move |units| {
+        let nanos = i128::from(units) * i128::from(nanos_per_unit);
+        match has_zone {
+            true => KeyRef::TimestampTz { nanos },
+            false => KeyRef::Timestamp { nanos },
         }
     }
+}
 
-    pub fn row_count(&self) -> usize {
-        self.array.len()
-    }
-
+impl Values {
     /// Fills `block` with the hashes of `rows`. An error comes with its row.
     pub fn hash(
         &self,
@@ -66,6 +135,11 @@ impl Chunk {
         block: &mut Block,
     ) -> Result<(), (PyErr, usize)> {
         let array = self.array.as_ref();
+        if !block.keeps_names() {
+            return_if_typed!(array, self.items, |array, key| hash_typed(
+                array, key, rows, hasher, block
+            ));
+        }
         let is_quick =
             array.nulls().is_none_or(|nulls| nulls.null_count() == 0) && !block.keeps_names();
         downcast_integer_array!(
@@ -95,9 +169,12 @@ impl Chunk {
         answers: &mut [bool],
     ) -> Result<bool, (PyErr, usize)> {
         let array = self.array.as_ref();
+        if self.items != Items::AsTyped {
+            return Ok(false);
+        }
         downcast_integer_array!(
             array => {
-                check_ints(array, rows.clone(), hasher)?;
+                check_first(array, |int| int, rows.clone(), hasher)?;
                 filter.contains_many(&array.values()[rows.clone()], answers);
             },
             _ => return Ok(false)
@@ -110,12 +187,16 @@ impl Chunk {
     }
 
     fn reader<'a>(&self, array: &'a dyn Array) -> Reader<'a> {
+        return_if_typed!(array, self.items, |array, key| reader(
+            array,
+            move |value| Key::Value(key(value))
+        ));
         let float = |value, digits| Key::Float { value, digits };
         downcast_integer_array!(
             array => reader(array, int_key),
             DataType::Null => Box::new(|_| Key::Null),
             DataType::Float16 => reader(array.as_primitive::<Float16Type>(), move |value| {
-                float(value.into(), <Float16Type as ArrowPrimitiveType>::Native::MANTISSA_DIGITS)
+                float(value.into(), FLOAT16_DIGITS)
             }),
             DataType::Float32 => reader(array.as_primitive::<Float32Type>(), move |value| {
                 float(value.into(), f32::MANTISSA_DIGITS)
@@ -129,7 +210,18 @@ impl Chunk {
             DataType::Binary => reader(array.as_binary::<i32>(), Key::Bytes),
             DataType::LargeBinary => reader(array.as_binary::<i64>(), Key::Bytes),
             DataType::BinaryView => reader(array.as_binary_view(), Key::Bytes),
-            DataType::FixedSizeBinary(_) => reader(array.as_fixed_size_binary(), self.fixed_size_key),
+            &DataType::Decimal256(_, scale) => reader(array.as_primitive::<Decimal256Type>(), move |unscaled| {
+                Key::Decimal256 { unscaled, scale }
+            }),
+            DataType::FixedSizeBinary(_) => {
+                let items = self.items;
+                reader(array.as_fixed_size_binary(), move |item| match (items, item.try_into()) {
+                    (Items::PaddedBytes, _) => Key::PaddedBytes(item),
+                    (Items::PaddedUtf32, _) => Key::PaddedUtf32(item),
+                    (Items::Uuids, Ok(bytes)) => Key::Value(KeyRef::Uuid(bytes)),
+                    _ => Key::Bytes(item),
+                })
+            }
             DataType::Dictionary(..) => {
                 let dictionary = array.as_any_dictionary();
                 let index_in = self.reader(dictionary.keys());
@@ -171,31 +263,42 @@ fn hash_ints<T: ArrowPrimitiveType<Native: tamis::Key>>(
     hasher: &mut CheckedHasher,
     block: &mut Block,
 ) -> Result<(), (PyErr, usize)> {
-    block.is_present.clear();
-    match array.nulls() {
-        Some(nulls) => block
-            .is_present
-            .extend(&nulls.inner().slice(rows.start, rows.len())),
-        None => block.is_present.resize(rows.len(), true),
-    }
-    block.hashes.resize(rows.len(), 0);
-    check_ints(array, rows.clone(), hasher)?;
+    block.reset(array.nulls(), rows.clone());
+    check_first(array, |int| int, rows.clone(), hasher)?;
     hasher
         .hasher()
         .hash_many(&array.values()[rows], &mut block.hashes);
     Ok(())
 }
 
-/// All have one type, so the first that is no null stands for the rest.
-fn check_ints<T: ArrowPrimitiveType<Native: tamis::Key>>(
+/// As [`hash_ints`], for values that `key` turns into keys.
+fn hash_typed<T: ArrowPrimitiveType>(
     array: &PrimitiveArray<T>,
+    key: impl Fn(T::Native) -> KeyRef<'static>,
+    rows: Range<usize>,
+    hasher: &mut CheckedHasher,
+    block: &mut Block,
+) -> Result<(), (PyErr, usize)> {
+    block.reset(array.nulls(), rows.clone());
+    check_first(array, &key, rows.clone(), hasher)?;
+    let hasher = *hasher.hasher();
+    for (hash, &value) in block.hashes.iter_mut().zip(&array.values()[rows]) {
+        *hash = hasher.hash(&key(value));
+    }
+    Ok(())
+}
+
+/// All have one type, so the first that is no null stands for the rest.
+fn check_first<T: ArrowPrimitiveType, K: tamis::Key>(
+    array: &PrimitiveArray<T>,
+    key: impl Fn(T::Native) -> K,
     mut rows: Range<usize>,
     hasher: &mut CheckedHasher,
 ) -> Result<(), (PyErr, usize)> {
     let Some(row) = rows.find(|&row| array.is_valid(row)) else {
         return Ok(());
     };
-    let checked = hasher.hash(&array.value(row));
+    let checked = hasher.hash(&key(array.value(row)));
     checked.map(drop).map_err(|error| (exception(error), row))
 }
 
@@ -207,9 +310,7 @@ fn hash_texts<'a>(
     block: &mut Block,
 ) -> Result<(), (PyErr, usize)> {
     const AT_ONCE: usize = 512;
-    block.is_present.clear();
-    block.is_present.resize(rows.len(), true);
-    block.hashes.resize(rows.len(), 0);
+    block.reset(None, rows.clone());
     let mut texts = [""; AT_ONCE];
     for (first, hashes) in rows.step_by(AT_ONCE).zip(block.hashes.chunks_mut(AT_ONCE)) {
         let texts = &mut texts[..hashes.len()];

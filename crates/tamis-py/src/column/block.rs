@@ -1,7 +1,10 @@
 //! The hashes of some rows of a column.
 
+use std::ops::Range;
+
+use arrow_buffer::NullBuffer;
 use pyo3::prelude::*;
-use tamis::{CheckedHasher, KeyRef};
+use tamis::{CheckedHasher, KeyHasher, KeyRef};
 
 use super::reserve;
 use crate::hasher::{hash, with_unpadded};
@@ -13,6 +16,8 @@ pub struct Block {
     pub hashes: Vec<u64>,
     pub is_present: Vec<bool>,
     names: Option<Names>,
+    /// Room for the next column of a table, kept from one block to the next.
+    pub(super) spare: Option<Box<Block>>,
 }
 
 /// The text of each row, for the calls that need the parents of a domain name.
@@ -51,6 +56,26 @@ impl Block {
         if let Some(names) = &mut self.names {
             names.text.clear();
             names.lengths.clear();
+        }
+    }
+
+    /// Makes room for the hashes of `rows` of an array that has these `nulls`.
+    pub(super) fn reset(&mut self, nulls: Option<&NullBuffer>, rows: Range<usize>) {
+        self.is_present.clear();
+        match nulls {
+            Some(nulls) => (self.is_present).extend(&nulls.inner().slice(rows.start, rows.len())),
+            None => self.is_present.resize(rows.len(), true),
+        }
+        self.hashes.resize(rows.len(), 0);
+    }
+
+    /// Gives each key one more part. A null part makes the key null, as in SQL.
+    pub(super) fn join(&mut self, next: &Self) {
+        for (hash, &next) in self.hashes.iter_mut().zip(&next.hashes) {
+            *hash = KeyHasher::join(*hash, next);
+        }
+        for (is_present, next) in self.is_present.iter_mut().zip(&next.is_present) {
+            *is_present &= next;
         }
     }
 

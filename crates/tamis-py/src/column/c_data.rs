@@ -13,7 +13,8 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use super::arrow::{Chunk, check_type, unsupported};
+use super::arrow::{Items, check_type, unsupported};
+use super::{Chunk, no_columns};
 
 /// The interface's `ArrowArrayStream`. arrow-rs reads only streams of tables, and hides the fields.
 #[repr(C)]
@@ -41,7 +42,7 @@ pub fn import(column: &Bound<'_, PyAny>) -> PyResult<Option<Vec<Chunk>>> {
 fn import_array(schema: &Bound<'_, PyCapsule>, array: &Bound<'_, PyCapsule>) -> PyResult<Chunk> {
     let schema_pointer = schema.pointer_checked(Some(c"arrow_schema"))?;
     // SAFETY: a capsule of that name holds an `ArrowSchema` for as long as it lives.
-    let data_type = key_type(unsafe { schema_pointer.cast().as_ref() })?;
+    let (data_type, items) = key_type(unsafe { schema_pointer.cast().as_ref() })?;
     let array_pointer = array.pointer_checked(Some(c"arrow_array"))?;
     // SAFETY: a capsule of that name holds an `ArrowArray`, which its consumer may move out.
     let array = unsafe { FFI_ArrowArray::from_raw(array_pointer.cast().as_ptr()) };
@@ -49,7 +50,7 @@ fn import_array(schema: &Bound<'_, PyCapsule>, array: &Bound<'_, PyCapsule>) -> 
         return Err(read_already());
     }
     // SAFETY: the array is not released, and was exported with the schema.
-    unsafe { chunk(array, data_type) }
+    unsafe { chunk(array, data_type, &items) }
 }
 
 /// The stream stays in its capsule, which releases it. The arrays outlive it.
@@ -80,7 +81,7 @@ fn import_stream(capsule: &Bound<'_, PyCapsule>) -> PyResult<Vec<Chunk>> {
     let mut schema = FFI_ArrowSchema::empty();
     // SAFETY: the stream is not released, and `schema` is empty.
     check(unsafe { ((*stream).get_schema)(stream, &mut schema) })?;
-    let (data_type, mut chunks) = (key_type(&schema)?, Vec::new());
+    let ((data_type, items), mut chunks) = (key_type(&schema)?, Vec::new());
     loop {
         let mut array = FFI_ArrowArray::empty();
         // SAFETY: the stream is not released, and `array` is empty.
@@ -89,39 +90,56 @@ fn import_stream(capsule: &Bound<'_, PyCapsule>) -> PyResult<Vec<Chunk>> {
             return Ok(chunks);
         }
         // SAFETY: every array of a stream has the stream's schema.
-        chunks.push(unsafe { chunk(array, data_type.clone()) }?);
+        chunks.push(unsafe { chunk(array, data_type.clone(), &items) }?);
     }
 }
 
-fn key_type(schema: &FFI_ArrowSchema) -> PyResult<DataType> {
+/// The type of the arrays, and what the items of each part are.
+fn key_type(schema: &FFI_ArrowSchema) -> PyResult<(DataType, Vec<Items>)> {
     if schema.release().is_none() {
         return Err(read_already());
     }
-    // An extension type stores something else as integers or bytes: periods, booleans, pointers.
-    for part in std::iter::successors(Some(schema), |part| part.dictionary()) {
-        if let Some(name) = part
+    let own = items_of(schema)?;
+    let data_type = DataType::try_from(schema).map_err(|_| unsupported(schema.format()))?;
+    let items = match &data_type {
+        DataType::Struct(fields) if fields.is_empty() => return Err(no_columns()),
+        DataType::Struct(fields) => {
+            (fields.iter()).try_for_each(|field| check_type(field.data_type()))?;
+            schema.children().map(items_of).collect::<PyResult<_>>()?
+        }
+        other => check_type(other).map(|()| vec![own])?,
+    };
+    Ok((data_type, items))
+}
+
+/// Other extension types store something else as integers or bytes: periods, booleans, pointers.
+fn items_of(schema: &FFI_ArrowSchema) -> PyResult<Items> {
+    let mut items = Items::AsTyped;
+    for level in std::iter::successors(Some(schema), |level| level.dictionary()) {
+        match level
             .metadata()
             .map_err(invalid)?
             .get("ARROW:extension:name")
         {
-            return Err(unsupported(name));
+            Some(name) if name == "arrow.uuid" => items = Items::Uuids,
+            Some(name) => return Err(unsupported(name)),
+            None => {}
         }
     }
-    let data_type = DataType::try_from(schema).map_err(|_| unsupported(schema.format()))?;
-    check_type(&data_type).map(|()| data_type)
+    Ok(items)
 }
 
 /// # Safety
 ///
 /// `array` follows the C data interface, and is of `data_type`.
-unsafe fn chunk(array: FFI_ArrowArray, data_type: DataType) -> PyResult<Chunk> {
+unsafe fn chunk(array: FFI_ArrowArray, data_type: DataType, items: &[Items]) -> PyResult<Chunk> {
     // polars gives a column of nulls a buffer, which arrow-rs refuses.
     if data_type.is_null() {
-        return Ok(Chunk::new(new_null_array(&data_type, array.len())));
+        return Chunk::new(new_null_array(&data_type, array.len()), items).map_err(invalid);
     }
     // SAFETY: the caller's promise.
     let data = unsafe { from_ffi_and_data_type(array, data_type) }.map_err(invalid)?;
-    Ok(Chunk::new(make_array(data)))
+    Chunk::new(make_array(data), items).map_err(invalid)
 }
 
 /// Whoever takes a structure out of its capsule marks it released. Its other fields then dangle.

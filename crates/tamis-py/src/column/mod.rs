@@ -3,18 +3,19 @@
 mod arrow;
 mod block;
 mod c_data;
+mod chunk;
 mod numpy;
 
 use std::ops::Range;
 
-use pyo3::exceptions::PyMemoryError;
+use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PyTuple};
+use pyo3::types::{PyIterator, PyList, PyTuple};
 use tamis::CheckedHasher;
 
-pub use self::arrow::Chunk;
 pub use self::block::Block;
-use crate::error::at_row;
+pub use self::chunk::Chunk;
+use crate::error::{at_row, exception, in_part};
 use crate::interrupt::Signals;
 use crate::key::with_key;
 
@@ -27,6 +28,8 @@ pub enum Column<'py> {
     /// Arrow or NumPy memory, which is read in place and without the GIL.
     Arrays(Vec<Chunk>),
     Objects(Bound<'py, PyIterator>),
+    /// Two or more columns of one length, of which some hold objects.
+    Mixed(Vec<Self>),
 }
 
 impl<'py> FromPyObject<'_, 'py> for Column<'py> {
@@ -34,8 +37,13 @@ impl<'py> FromPyObject<'_, 'py> for Column<'py> {
 
     fn extract(column: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         if column.is_instance_of::<PyTuple>() {
-            let (values, validity) = column.extract()?;
-            return Ok(Self::Arrays(vec![numpy::import(&values, validity)?]));
+            let (values, validity, is_utc) = column.extract()?;
+            return Ok(Self::Arrays(vec![numpy::import(
+                &values, validity, is_utc,
+            )?]));
+        }
+        if column.is_instance_of::<PyList>() {
+            return Self::of_table(column.extract()?);
         }
         match c_data::import(&column)? {
             Some(chunks) => Ok(Self::Arrays(chunks)),
@@ -45,11 +53,27 @@ impl<'py> FromPyObject<'_, 'py> for Column<'py> {
 }
 
 impl Column<'_> {
+    fn of_table(mut columns: Vec<Self>) -> PyResult<Self> {
+        if columns.len() < 2 {
+            return columns.pop().ok_or_else(no_columns);
+        }
+        let arrays = columns.iter().map(|column| match column {
+            Self::Arrays(chunks) if chunks.iter().all(|it| it.part_count() == 1) => {
+                Some(&chunks[..])
+            }
+            _ => None,
+        });
+        Ok(match arrays.collect::<Option<Vec<_>>>() {
+            Some(arrays) => Self::Arrays(Chunk::side_by_side(&arrays)),
+            None => Self::Mixed(columns),
+        })
+    }
+
     /// How many rows there are, or 0 if only reading them would tell.
     pub fn size_hint(&self) -> usize {
         match self {
             Self::Arrays(chunks) => chunks.iter().map(Chunk::row_count).sum(),
-            Self::Objects(_) => 0,
+            Self::Objects(_) | Self::Mixed(_) => 0,
         }
     }
 
@@ -90,7 +114,32 @@ impl Column<'_> {
                 first_row += row_count;
                 py.check_signals()?;
             },
+            Self::Mixed(columns) => {
+                let mut all = Self::hash_table(py, columns, hasher)?;
+                py.detach(|| consume(hasher, &mut all))
+            }
         }
+    }
+
+    /// A column at a time, so that those in arrays need no objects.
+    fn hash_table(
+        py: Python<'_>,
+        columns: Vec<Self>,
+        hasher: &mut CheckedHasher,
+    ) -> PyResult<Block> {
+        let mut hashers = hasher.split(columns.len()).map_err(exception)?;
+        let mut all = Block::default();
+        for (index, (column, hasher)) in columns.into_iter().zip(&mut hashers).enumerate() {
+            let next = column
+                .hash_all(py, hasher)
+                .map_err(|error| in_part(error, index))?;
+            match index {
+                0 => all = next,
+                _ => all.join(&next),
+            }
+        }
+        hasher.rejoin(hashers).map_err(exception)?;
+        Ok(all)
     }
 
     /// All the rows as one block.
@@ -105,6 +154,10 @@ impl Column<'_> {
         })?;
         Ok(all)
     }
+}
+
+fn no_columns() -> PyErr {
+    PyTypeError::new_err("a table without columns holds no keys")
 }
 
 pub fn blocks_of(row_count: usize) -> impl Iterator<Item = Range<usize>> {

@@ -6,17 +6,22 @@ use std::sync::Arc;
 use arrow_array::make_array;
 use arrow_buffer::Buffer;
 use arrow_data::ArrayData;
-use arrow_schema::DataType;
+use arrow_schema::{DataType, TimeUnit};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 
-use super::arrow::{Chunk, unsupported};
-use crate::key::Key;
+use super::Chunk;
+use super::arrow::{Items, unsupported};
 
 /// `values` is contiguous and in the machine's byte order. `validity` has a bit for each.
-pub fn import(values: &Bound<'_, PyAny>, validity: Option<PyBuffer<u8>>) -> PyResult<Chunk> {
+/// `is_utc` says that timestamps are instants, which NumPy cannot.
+pub fn import(
+    values: &Bound<'_, PyAny>,
+    validity: Option<PyBuffer<u8>>,
+    is_utc: bool,
+) -> PyResult<Chunk> {
     let py = values.py();
     let dtype = values.getattr(intern!(py, "dtype"))?;
     let kind: char = dtype.getattr(intern!(py, "kind"))?.extract()?;
@@ -32,10 +37,27 @@ pub fn import(values: &Bound<'_, PyAny>, validity: Option<PyBuffer<u8>>) -> PyRe
         ('f', 2) => DataType::Float16,
         ('f', 4) => DataType::Float32,
         ('f', 8) => DataType::Float64,
+        ('M', _) => {
+            let timestamp = |unit| DataType::Timestamp(unit, is_utc.then(|| "UTC".into()));
+            match dtype.getattr(intern!(py, "name"))?.extract()? {
+                "datetime64[D]" => DataType::Int64,
+                "datetime64[s]" => timestamp(TimeUnit::Second),
+                "datetime64[ms]" => timestamp(TimeUnit::Millisecond),
+                "datetime64[us]" => timestamp(TimeUnit::Microsecond),
+                "datetime64[ns]" => timestamp(TimeUnit::Nanosecond),
+                other => return Err(unsupported(other)),
+            }
+        }
         ('S' | 'U' | 'V', size @ 1..) if dtype.getattr(intern!(py, "names"))?.is_none() => {
             DataType::FixedSizeBinary(size)
         }
         _ => return Err(unsupported(dtype)),
+    };
+    let items = match (kind, &data_type) {
+        ('S', _) => Items::PaddedBytes,
+        ('U', _) => Items::PaddedUtf32,
+        ('M', DataType::Int64) => Items::Days,
+        _ => Items::AsTyped,
     };
     let data = ArrayData::builder(data_type)
         .len(values.len()?)
@@ -48,14 +70,7 @@ pub fn import(values: &Bound<'_, PyAny>, validity: Option<PyBuffer<u8>>) -> PyRe
         .align_buffers(true)
         .build()
         .map_err(|error| PyValueError::new_err(error.to_string()))?;
-
-    let mut chunk = Chunk::new(make_array(data));
-    match kind {
-        'S' => chunk.fixed_size_key = |item| Key::PaddedBytes(item),
-        'U' => chunk.fixed_size_key = |item| Key::PaddedUtf32(item),
-        _ => {}
-    }
-    Ok(chunk)
+    Ok(Chunk::of_values(make_array(data), items))
 }
 
 #[allow(unsafe_code)]
