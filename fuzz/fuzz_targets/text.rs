@@ -32,9 +32,9 @@ fuzz_target!(|input: &[u8]| {
         assert_eq!(rows, read(&packed, &options, step).ok());
     }
     let Some(rows) = rows else { return };
-    if let Format::Column { name, .. } = &options.format {
+    if let Format::Column { names, .. } = &options.format {
         if bytes.starts_with(br#"{"k":"#) && *format & 7 == 7 && options.comment.is_none() {
-            rows.iter().for_each(|row| compare_with_a_tree(row, name));
+            rows.iter().for_each(|row| compare_with_a_tree(row, &names[0]));
         }
     } else if options.comment.is_none() && !options.skips_bad {
         let text: Vec<u8> = rows.into_iter().flat_map(|row| row.text).collect();
@@ -48,7 +48,7 @@ fn options(format: u8, flags: u8) -> Options {
         None => Delimiter::Blank,
     };
     let column = |name: &str, delimiter| Format::Column {
-        name: name.into(),
+        names: vec![name.into()],
         delimiter,
     };
     let comment = [None, Some("#"), Some(";"), Some("//")][usize::from(flags & 3)];
@@ -57,7 +57,7 @@ fn options(format: u8, flags: u8) -> Options {
             0 => Format::Lines,
             1 => Format::Hosts,
             2 | 3 => Format::Field {
-                index: usize::from(format >> 6),
+                indices: Vec::from_iter([usize::from(format >> 6), 0].into_iter().take(usize::from(format & 1) + 1)),
                 delimiter,
             },
             4 => column("k", Some(delimiter)),

@@ -15,7 +15,6 @@ pub(crate) struct Column {
     pub name: String,
     pub column_type: ColumnType,
     /// Whether it lies in a list or map, so that a row may have several values.
-    #[allow(dead_code, reason = "for keys of several columns")]
     pub is_repeated: bool,
 }
 

@@ -1,21 +1,23 @@
-//! A column as a stream of keys.
+//! Columns as a stream of keys.
 
 use std::fmt;
 
 use parquet::data_type::ByteArray;
+use tamis::{KeyRef, KeyType, KeyTypes};
 
 use crate::chunk::{ChunkDecoder, Stored};
 use crate::column::Column;
 use crate::column_type::ColumnType;
 use crate::error::{Error, Result};
 use crate::file::ParquetFile;
+use crate::rows::Rows;
 
 /// A batch of strings ends with the one that brings it to this many bytes.
 const BATCH_BYTES: usize = 1 << 20;
 
-/// Streams the keys of one column in row order, holding a few pages at a time.
+/// Streams the keys of one or more columns in row order, holding a few pages at a time.
 ///
-/// Nulls are skipped, and each element of a list is a key.
+/// A row with a null in it is skipped, and each element of a list is a key.
 ///
 /// ```
 /// use tamis_parquet::{Keys, ParquetFile};
@@ -30,7 +32,11 @@ const BATCH_BYTES: usize = 1 << 20;
 /// ```
 pub struct KeyReader {
     file: ParquetFile,
-    column: Column,
+    /// One for each part of a key.
+    columns: Vec<Column>,
+    key_types: KeyTypes,
+    /// For all but a single column of integers or bytes, which needs no value made of each entry.
+    rows: Option<Rows>,
     next_row_group: usize,
     decoder: Option<ChunkDecoder>,
     /// Owns the bytes that batches lend out.
@@ -56,10 +62,14 @@ pub enum Keys<'a> {
     Unsigned(Vec<u64>),
     /// Strings as UTF-8, or binary values.
     Bytes(Vec<&'a [u8]>),
+    /// UUIDs, decimals, dates or timestamps; or, of several columns, the parts of one row after
+    /// those of another. Each is a key for a filter of the reader's [types](KeyReader::key_types):
+    /// an integer is a [`KeyRef::Int128`], which keeps its sign, and a decimal of more bits is a string.
+    Values(Vec<KeyRef<'a>>),
 }
 
 impl ParquetFile {
-    /// Streams a string, binary or integer column.
+    /// Streams a column of strings, bytes, integers, UUIDs, decimals, dates or timestamps.
     ///
     /// `column` may differ from the stored name in letter case. A field of a struct is written
     /// `address.city`.
@@ -67,35 +77,92 @@ impl ParquetFile {
     /// # Errors
     /// If there is no such column, or it has another type.
     pub fn into_keys(self, column: &str) -> Result<KeyReader> {
-        let column = self.column(column)?;
-        match column.column_type {
-            ColumnType::Integer { .. } | ColumnType::String | ColumnType::Binary { .. } => {
-                Ok(KeyReader {
-                    file: self,
-                    column,
-                    next_row_group: 0,
-                    decoder: None,
-                    decoded: Vec::new(),
-                    lent_count: 0,
-                })
-            }
-            other => Err(Error::unsupported(format!(
-                "column {:?} is of type {other}; keys come from string, binary and integer columns",
-                column.name
-            ))),
+        self.into_keys_of(&[column])
+    }
+
+    /// Streams keys that have a part from each of `columns`.
+    ///
+    /// ```
+    /// use tamis::{Builder, Filter, KeyRef};
+    /// use tamis_parquet::{Keys, ParquetFile};
+    ///
+    /// let file = ParquetFile::open("tests/data/orders.parquet")?;
+    /// let mut reader = file.into_keys_of(&["id", "city"])?;
+    /// let mut stream = Builder::new().key_types(reader.key_types()).stream()?;
+    /// while let Some(Keys::Values(parts)) = reader.next_batch()? {
+    ///     let rows = parts.chunks(2).map(|row| KeyRef::Parts(row.into()));
+    ///     stream.insert_many(&Vec::from_iter(rows))?;
+    /// }
+    /// assert!(stream.finish()?.contains(&(1, "Lyon")));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`into_keys`](Self::into_keys); if there are none or more than 16; or if one of several is a list.
+    pub fn into_keys_of(self, columns: &[impl AsRef<str>]) -> Result<KeyReader> {
+        let columns = columns.iter().map(|name| self.column(name.as_ref()));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        if let Some(list) = columns
+            .iter()
+            .find(|it| it.is_repeated && columns.len() > 1)
+        {
+            return Err(Error::unsupported(format!(
+                "column {:?} has several values in a row, so it cannot be a part of a key",
+                list.name
+            )));
         }
+        let parts = columns
+            .iter()
+            .map(key_type_of)
+            .collect::<Result<Vec<_>>>()?;
+        let is_plain = matches!(parts[..], [KeyType::Int | KeyType::Text | KeyType::Hex]);
+        Ok(KeyReader {
+            file: self,
+            columns,
+            key_types: KeyTypes::new(&parts).map_err(|error| Error::invalid(error.to_string()))?,
+            rows: (!is_plain).then(Rows::default),
+            next_row_group: 0,
+            decoder: None,
+            decoded: Vec::new(),
+            lent_count: 0,
+        })
     }
 }
 
+fn key_type_of(column: &Column) -> Result<KeyType> {
+    Ok(match column.column_type {
+        ColumnType::Integer { .. } => KeyType::Int,
+        ColumnType::String => KeyType::Text,
+        ColumnType::Binary { .. } => KeyType::Hex,
+        ColumnType::Uuid => KeyType::Uuid,
+        ColumnType::Decimal { .. } => KeyType::Decimal,
+        ColumnType::Date => KeyType::Date,
+        ColumnType::Timestamp { utc: false, .. } => KeyType::Timestamp,
+        ColumnType::Timestamp { utc: true, .. } | ColumnType::Int96 => KeyType::TimestampTz,
+        other => {
+            return Err(Error::unsupported(format!(
+                "column {:?} is of type {other}; keys come from string, binary, integer, UUID, \
+                 decimal, date and timestamp columns",
+                column.name
+            )));
+        }
+    })
+}
+
 impl KeyReader {
-    /// Whether the keys are integers, as opposed to bytes.
+    /// The types of a filter of these keys. That of a binary column is [`KeyType::Hex`].
+    pub fn key_types(&self) -> KeyTypes {
+        self.key_types
+    }
+
+    /// Whether the keys are integers.
     pub fn is_integer(&self) -> bool {
-        matches!(self.column.column_type, ColumnType::Integer { .. })
+        self.key_types == KeyType::Int.into()
     }
 
     /// Whether the keys are bytes that the file does not declare to be strings.
     pub fn is_binary(&self) -> bool {
-        matches!(self.column.column_type, ColumnType::Binary { .. })
+        self.key_types == KeyType::Hex.into()
     }
 
     /// The keys of the next few thousand rows, fewer if they are long, or `None` after the last.
@@ -103,11 +170,19 @@ impl KeyReader {
     /// # Errors
     /// If a page cannot be read, is damaged, or is compressed with LZO.
     pub fn next_batch(&mut self) -> Result<Option<Keys<'_>>> {
+        let Some(ref mut rows) = self.rows else {
+            return self.next_plain_batch();
+        };
+        let values = rows.next_batch(&self.file, &self.columns, BATCH_BYTES)?;
+        Ok((!values.is_empty()).then_some(Keys::Values(values)))
+    }
+
+    fn next_plain_batch(&mut self) -> Result<Option<Keys<'_>>> {
         while self.lent_count == self.decoded.len() {
             let Some(stored) = self.next_stored()? else {
                 return Ok(None);
             };
-            let keys = match (stored, self.column.column_type) {
+            let keys = match (stored, self.columns[0].column_type) {
                 (Stored::Int32(values), ColumnType::Integer { bits, signed }) => {
                     widen(values, bits, signed)
                 }
@@ -154,7 +229,7 @@ impl KeyReader {
             self.decoder = Some(ChunkDecoder::new(
                 &self.file,
                 self.next_row_group,
-                &self.column,
+                &self.columns[0],
             )?);
             self.next_row_group += 1;
         }
@@ -177,8 +252,9 @@ fn widen<T: Into<i64>>(values: Vec<T>, bits: u32, signed: bool) -> Option<Keys<'
 
 impl fmt::Debug for KeyReader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = Vec::from_iter(self.columns.iter().map(|column| &column.name));
         f.debug_struct("KeyReader")
-            .field("column", &self.column.name)
+            .field("columns", &names)
             .finish_non_exhaustive()
     }
 }

@@ -39,6 +39,7 @@ mod filter;
 mod footer;
 mod keys;
 mod probe;
+mod rows;
 mod stored;
 mod thrift;
 mod value;

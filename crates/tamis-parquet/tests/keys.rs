@@ -146,12 +146,23 @@ fn letter_case_decides_between_two_columns() {
 }
 
 #[test]
-fn types_that_are_only_stored_as_integers_are_no_keys() {
-    let fields = "required int32 day (DATE); required int32 price (DECIMAL(9,2));";
+fn types_that_are_only_stored_as_integers_keep_their_meaning() {
+    let fields = "required int32 day (DATE); required int32 price (DECIMAL(9,2)); \
+                  required int32 noon (TIME_MILLIS);";
     let file = write::<Int32Type>(fields, &[&[Some(1)]], plain());
-    for (column, type_name) in [("day", "date"), ("price", "decimal(9, 2)")] {
-        let error = keys(&file, column).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Unsupported);
-        assert!(error.to_string().contains(type_name), "{error}");
-    }
+    let mut reader = open(&file)
+        .unwrap()
+        .into_keys_of(&["day", "price"])
+        .unwrap();
+    assert_eq!(reader.key_types().to_string(), "date,decimal");
+    let price = tamis::KeyRef::Decimal {
+        unscaled: 1,
+        scale: 2,
+    };
+    let row = vec![tamis::KeyRef::Date { days: 1 }, price];
+    assert_eq!(reader.next_batch().unwrap(), Some(Keys::Values(row)));
+
+    let error = keys(&file, "noon").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert!(error.to_string().contains("time(ms, UTC)"), "{error}");
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
-use tamis::{Builder, KeyType, Kind, StreamBuilder, ThresholdLayout, Value};
+use tamis::{Builder, KeyType, KeyTypes, Kind, StreamBuilder, ThresholdLayout, Value};
 
 use crate::input::{InputArgs, Inputs, Purpose};
 use crate::target::Target;
@@ -72,9 +72,10 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Key rules, which the filter remembers")]
 pub struct RuleArgs {
-    /// What the keys are [default: text, or the type of a Parquet column]
-    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = parse::one_of::<KeyType>(["text", "int", "hex", "domain"]))]
-    pub keys: Option<KeyType>,
+    /// What the keys are: text, int, int128, hex, domain, uuid, decimal, date, timestamp, timestamptz,
+    /// or a list such as int,text [default: text, or the types of Parquet columns]
+    #[arg(long, value_name = "TYPE")]
+    pub keys: Option<KeyTypes>,
 
     /// Drop spaces and tabs around each key
     #[arg(long)]
@@ -129,8 +130,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let target = Target::new(&args.output)?;
     inputs.spare(target.path())?;
     exceptions.spare(target.path())?;
-    let key_type = args.rules.keys.map_or_else(|| inputs.key_type(), Ok)?;
-    let mut stream = builder.clone().key_type(key_type).stream()?;
+    let key_types = args.rules.keys.map_or_else(|| inputs.key_types(), Ok)?;
+    let mut stream = builder.clone().key_types(key_types).stream()?;
     if !args.except.is_empty() {
         // Before any input is read, as not every kind takes exceptions.
         stream.exclude_hash_many(&[]).context("--except")?;

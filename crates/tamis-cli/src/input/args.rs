@@ -16,13 +16,14 @@ pub struct InputArgs {
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
-    /// Take the key from the Nth field of each line, counted from 1
-    #[arg(long, value_name = "N", value_parser = parse::field_index, help_heading = "Input")]
-    field: Option<usize>,
+    /// Take the key from the Nth field of each line, counted from 1; 1,3 is a key of two parts
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse::field_index, help_heading = "Input")]
+    field: Option<Vec<usize>>,
 
-    /// Take the key from this column of CSV, Parquet or JSON lines, where a.b is a path
+    /// Take the key from this column of CSV, Parquet or JSON lines, where a.b is a path; repeat it
+    /// for a key of several parts
     #[arg(long, value_name = "NAME", help_heading = "Input")]
-    column: Option<String>,
+    column: Option<Vec<String>>,
 
     /// Take the keys as this kind of list has them
     #[arg(
@@ -74,12 +75,12 @@ impl InputArgs {
         }
         let format = match (self.format, self.field, self.column) {
             (Some(NamedFormat::Hosts), ..) => Format::Hosts,
-            (None, Some(index), _) => Format::Field {
-                index,
+            (None, Some(indices), _) => Format::Field {
+                indices,
                 delimiter: self.delimiter.unwrap_or(Delimiter::Byte(b'\t')),
             },
-            (None, None, Some(name)) => Format::Column {
-                name,
+            (None, None, Some(names)) => Format::Column {
+                names,
                 delimiter: self.delimiter,
             },
             (None, None, None) => Format::Lines,

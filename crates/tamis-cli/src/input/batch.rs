@@ -1,10 +1,8 @@
 //! A batch of rows with their keys, in the type that the input stores them in.
-//!
-//! A further type of key is a variant here, which says how it is hashed and how it is printed.
 
 use std::ops::Range;
 
-use tamis::{CheckedHasher, Key};
+use tamis::{CheckedHasher, Key, KeyHasher};
 
 use crate::text::{self, Block};
 
@@ -78,6 +76,7 @@ impl Batch {
             hashes
         }
         match self {
+            Self::Spelled(block) if block.part_count() > 1 => hash_parts(block, hasher, hashes),
             Self::Spelled(block) => {
                 let texts: Vec<_> = block.keys().collect();
                 hasher.hash_text_many(&texts, room_for(&texts, hashes))
@@ -101,14 +100,40 @@ impl Batch {
             Self::Signed(values) => signed = values,
             Self::Unsigned(values) => unsigned = values,
         }
+        let part_count = spelled.map_or(1, Block::part_count);
+        let whole = move |parts: Range<usize>| match part_count {
+            1 => parts,
+            _ => parts.start / part_count..parts.end / part_count,
+        };
         // All but one are empty. A chain folds as a loop for each, with no choice left inside.
         let values = (binary.into_iter().flat_map(Block::keys).map(Row::Binary))
             .chain(signed.iter().copied().map(Row::Signed))
             .chain(unsigned.iter().copied().map(Row::Unsigned));
         (spelled.into_iter().flat_map(Block::row_spans))
-            .map(|(text, keys)| (Row::Text(text), keys))
+            .map(move |(text, parts)| (Row::Text(text), whole(parts)))
             .chain((values.enumerate()).map(|(index, row)| (row, index..index + 1)))
     }
+}
+
+/// Hashes a column at a time, as the library is quickest on many texts of one type.
+fn hash_parts(
+    block: &Block,
+    hasher: &mut CheckedHasher,
+    hashes: &mut Vec<u64>,
+) -> Result<(), tamis::Error> {
+    let mut hashers = hasher.split(block.part_count())?;
+    let mut next = vec![0; block.keys().len() / block.part_count()];
+    hashes.resize(next.len(), 0);
+    for (part, hasher) in hashers.iter_mut().enumerate() {
+        let texts: Vec<_> = (block.keys().skip(part).step_by(block.part_count())).collect();
+        hasher.hash_text_many(&texts, if part == 0 { hashes } else { &mut next })?;
+        if part > 0 {
+            for (hash, &next) in hashes.iter_mut().zip(&next) {
+                *hash = KeyHasher::join(*hash, next);
+            }
+        }
+    }
+    hasher.rejoin(hashers)
 }
 
 /// What is printed for a row. A value becomes text only then.

@@ -1,81 +1,131 @@
-//! A Parquet column, as batches of keys.
+//! The key columns of a Parquet file, as batches of keys.
 
+use std::convert::Infallible;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use indicatif::ProgressBar;
-use tamis::KeyType;
+use tamis::{KeyRef, KeyType, KeyTypes};
 use tamis_parquet::{KeyReader, Keys, ParquetFile};
 
 use super::batch::Batch;
 use super::feed::BatchReader;
+use super::spelling::spell;
 
-/// One column of a file, not yet read.
+/// A column for each part of a key, not yet read.
 pub struct Column(KeyReader);
 
 impl Column {
-    pub fn open(path: &Path, name: &str) -> Result<Self> {
-        Ok(Self(ParquetFile::open(path)?.into_keys(name)?))
+    pub fn open(path: &Path, names: &[String]) -> Result<Self> {
+        Ok(Self(ParquetFile::open(path)?.into_keys_of(names)?))
     }
 
-    /// The type of a filter built from this column.
-    pub fn key_type(&self) -> KeyType {
-        if self.0.is_integer() {
-            KeyType::Int
-        } else if self.0.is_binary() {
-            KeyType::Hex
-        } else {
-            KeyType::Text
-        }
+    /// The types of a filter built from these columns.
+    pub fn key_types(&self) -> KeyTypes {
+        self.0.key_types()
     }
 
     /// Starts to read the values for a filter of `wanted` keys.
-    pub fn read_as(self, wanted: KeyType, progress: ProgressBar) -> Result<ColumnReader> {
-        let stored = self.key_type();
+    pub fn read_as(self, wanted: KeyTypes, progress: ProgressBar) -> Result<ColumnReader> {
+        let stored = self.key_types();
+        let parts = stored.parts().zip(wanted.parts());
+        let parts = Vec::from_iter(parts.map(|(stored, wanted)| Part { stored, wanted }));
+        let held = match stored.part_count() {
+            1 if self.0.is_integer() => "the column holds integers".into(),
+            1 => format!("the column holds {stored} values"),
+            _ => format!("the columns hold {stored} values"),
+        };
         ensure!(
-            stored != KeyType::Int || wanted == KeyType::Int,
-            "the column holds integers and the filter {wanted} keys; build it with --keys int"
+            parts.iter().all(Part::fits),
+            "{held} and the filter {wanted} keys; build it with --keys {stored}"
         );
         Ok(ColumnReader {
             keys: self.0,
-            is_binary: stored == KeyType::Hex && wanted == KeyType::Hex,
-            keeps_blanks: wanted == KeyType::Text,
+            parts,
             next_number: 1,
             progress,
         })
     }
 }
 
+/// The type of a column, and that of the filter's keys.
+struct Part {
+    stored: KeyType,
+    wanted: KeyType,
+}
+
+impl Part {
+    /// Whether equal values would be one key. Strings and bytes are read as lines would be.
+    fn fits(&self) -> bool {
+        match (self.stored, self.wanted) {
+            (KeyType::Text | KeyType::Hex, _) => true,
+            (KeyType::Int, KeyType::Int128 | KeyType::Decimal) => true,
+            // An empty filter takes either, and any other refuses the first key.
+            (KeyType::TimestampTz, KeyType::Timestamp) => true,
+            (stored, wanted) => stored == wanted,
+        }
+    }
+
+    /// Whether a value of these `bytes` is a key as it stands, and not the text of one.
+    fn is_binary(&self, bytes: &[u8]) -> bool {
+        self.stored == KeyType::Hex
+            && (self.wanted == KeyType::Hex || self.wanted == KeyType::Uuid && bytes.len() == 16)
+    }
+
+    /// Appends the text of a string or binary value, and says whether it is a key.
+    fn spell_bytes(&self, bytes: &[u8], text: &mut Vec<u8>) -> bool {
+        match bytes {
+            _ if !self.is_binary(bytes) => text.extend(bytes),
+            [] => text.extend(b"0x"),
+            _ => text.extend(const_hex::encode(bytes).as_bytes()),
+        }
+        self.wanted == KeyType::Text || self.is_binary(bytes) || !bytes.trim_ascii().is_empty()
+    }
+}
+
 pub struct ColumnReader {
     keys: KeyReader,
-    /// Whether bytes are keys as they stand. Otherwise they are read as lines would be.
-    is_binary: bool,
-    keeps_blanks: bool,
+    parts: Vec<Part>,
     next_number: u64,
     progress: ProgressBar,
 }
 
 impl BatchReader for ColumnReader {
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        *batch = match self.keys.next_batch()? {
-            None => return Ok(false),
-            Some(Keys::Signed(values)) => Batch::Signed(values),
-            Some(Keys::Unsigned(values)) => Batch::Unsigned(values),
-            Some(Keys::Bytes(values)) => {
-                let mut block = batch.take_block();
-                block.load_values(
-                    &values,
-                    self.next_number,
-                    self.is_binary || self.keeps_blanks,
-                );
-                self.next_number += values.len() as u64;
-                match self.is_binary {
-                    true => Batch::Binary(block),
-                    false => Batch::Spelled(block),
+        let (parts, number) = (&self.parts, self.next_number);
+        let mut block = batch.take_block();
+        *batch =
+            match self.keys.next_batch()? {
+                None => return Ok(false),
+                Some(Keys::Signed(values)) => Batch::Signed(values),
+                Some(Keys::Unsigned(values)) => Batch::Unsigned(values),
+                Some(Keys::Bytes(values)) => {
+                    let is_binary =
+                        parts[0].stored == KeyType::Hex && parts[0].wanted == KeyType::Hex;
+                    let Ok(()) = block.load_values(&values, 1, number, |_, &bytes, text| {
+                        if is_binary {
+                            text.extend(bytes);
+                        }
+                        Ok::<_, Infallible>(is_binary || parts[0].spell_bytes(bytes, text))
+                    });
+                    self.next_number += values.len() as u64;
+                    match is_binary {
+                        true => Batch::Binary(block),
+                        false => Batch::Spelled(block),
+                    }
                 }
-            }
-            Some(_) => bail!("the column's keys are of an unknown type"),
-        };
+                Some(Keys::Values(values)) => {
+                    block.load_values(&values, parts.len(), number, |part, &value, text| {
+                        match value {
+                            KeyRef::Bytes(bytes) => Ok(parts[part].spell_bytes(bytes, text)),
+                            _ => spell(value, text).map(|()| true),
+                        }
+                    })?;
+                    self.next_number += (values.len() / parts.len()) as u64;
+                    Batch::Spelled(block)
+                }
+                Some(_) => bail!("the column's keys are of an unknown type"),
+            };
         self.progress.inc(batch.size_in_bytes() as u64);
         Ok(true)
     }

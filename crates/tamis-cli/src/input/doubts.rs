@@ -1,7 +1,7 @@
 //! Rows that are valid and yet probably not what the user meant, so that keys would miss silently.
 
 use memchr::{memchr, memchr2_iter, memchr3_iter, memmem};
-use tamis::{KeyHasher, KeyType};
+use tamis::{KeyHasher, KeyType, KeyTypes};
 
 use super::Purpose;
 use super::source::Source;
@@ -44,9 +44,10 @@ impl Doubt {
         let mut doubts = match *format {
             Format::Lines if is_compared && source.is_named_as_table() => vec![Self::WholeRow],
             Format::Field {
-                index,
+                ref indices,
                 delimiter: Delimiter::Byte(delimiter),
             } => {
+                let index = indices.iter().copied().max().unwrap_or(0);
                 let mut doubts = vec![Self::QuotedDelimiter { index, delimiter }];
                 doubts.retain(|_| !options.ignores_quotes);
                 doubts.extend((index == 0).then_some(Self::Undivided { delimiter }));
@@ -58,7 +59,8 @@ impl Doubt {
         };
         doubts.push(Self::AppendedToUtf16);
         // A misspelled key of another type is an error, or gets the library's warning.
-        if !matches!(hasher.key_type(), None | Some(KeyType::Text)) {
+        let has_text = |types: KeyTypes| types.parts().any(|part| part == KeyType::Text);
+        if !hasher.key_types().is_none_or(has_text) {
             return doubts;
         }
         if is_compared {
@@ -80,7 +82,7 @@ impl Doubt {
     /// The first row that raises this doubt.
     pub fn find_in(self, block: &Block) -> Option<Row<'_>> {
         match self {
-            Self::WholeRow => first_key(block, |key| has_any(key, &USUAL_DELIMITERS)),
+            Self::WholeRow => block.find_text(|key| has_any(key, &USUAL_DELIMITERS)),
             Self::Undivided { delimiter } => first_row(block, |row| {
                 memchr(delimiter, row).is_none() && has_any(row.trim_ascii(), SEPARATORS)
             }),
@@ -95,28 +97,26 @@ impl Doubt {
             Self::SpansRows => block.marked(Mark::SpansRows).map(|(_, row)| row),
             Self::AppendedToUtf16 => (block.rows().next_back())
                 .filter(|row| block.is_from_utf16() && ends_in_misread_lines(row.text())),
-            Self::LineEnd => first_key(block, |key| memchr(b'\n', key).is_some()),
-            Self::Spaces => first_key(block, |key| key.trim_ascii().len() != key.len()),
+            Self::LineEnd => block.find_text(|key| memchr(b'\n', key).is_some()),
+            Self::Spaces => block.find_text(|key| key.trim_ascii().len() != key.len()),
             Self::Quotes => {
                 memchr(b'"', block.text())?;
-                first_key(block, is_quoted)
+                block.find_text(is_quoted)
             }
             Self::QuotedValue => {
                 memchr(b'"', block.text())?;
-                first_key(block, |key| is_quoted(key) && !has_escaped_quote(key))
+                block.find_text(|key| is_quoted(key) && !has_escaped_quote(key))
             }
             Self::Backslash => {
                 memchr(b'\\', block.text())?;
-                first_key(block, |key| {
-                    key.starts_with(b"\"") && has_escaped_quote(key)
-                })
+                block.find_text(|key| key.starts_with(b"\"") && has_escaped_quote(key))
             }
             Self::NotUtf8 => first_key_holding(block, |text| str::from_utf8(text).is_err()),
             Self::Invisible => first_key_holding(block, has_invisible),
             Self::LooseAccent => first_key_holding(block, has_loose_accent),
             // Shorter ones, such as 2.0, are more often versions than ids.
             Self::RewrittenNumber => {
-                first_key(block, |key| key.len() > 4 && is_rewritten_number(key))
+                block.find_text(|key| key.len() > 4 && is_rewritten_number(key))
             }
         }
     }
@@ -168,13 +168,9 @@ fn first_row(block: &Block, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
     (block.rows()).find(|row| !row.key_indices().is_empty() && test(row.text()))
 }
 
-fn first_key(block: &Block, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
-    block.keys().position(test).map(|index| block.row_of(index))
-}
-
 /// For what a key can hold only if its block does, which is quicker to search.
 fn first_key_holding(block: &Block, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
-    (test(block.text()) || test(block.decoded_keys())).then(|| first_key(block, test))?
+    (test(block.text()) || test(block.decoded_keys())).then(|| block.find_text(test))?
 }
 
 /// Lines of ASCII, read as UTF-16, become one last line of characters that each hold two of their
@@ -245,7 +241,7 @@ fn is_rewritten_number(key: &[u8]) -> bool {
     }
 }
 
-/// The likely reason why `key` is no integer or hexadecimal, to end the error with.
+/// The likely reason why `key` is not of the filter's type, to end the error with.
 pub fn why_malformed(key: &[u8], row: Row, format: &Format) -> &'static str {
     let (key, has_header) = (key.trim_ascii(), matches!(format, Format::Column { .. }));
     let after_blank = key.splitn(2, u8::is_ascii_whitespace).nth(1);

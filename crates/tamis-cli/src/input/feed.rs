@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
-use tamis::KeyType;
+use tamis::KeyTypes;
 
 use super::batch::Batch;
 use super::column::Column;
@@ -41,24 +41,24 @@ pub enum Event {
 pub struct Feed<'a> {
     sources: &'a [Source],
     options: &'a Options,
-    key_type: KeyType,
+    key_types: KeyTypes,
     progress: ProgressBar,
     index: usize,
     reader: Option<Box<dyn BatchReader>>,
 }
 
 impl<'a> Feed<'a> {
-    /// For a filter of `key_type`.
+    /// For a filter of `key_types`.
     pub fn new(
         sources: &'a [Source],
         options: &'a Options,
-        key_type: KeyType,
+        key_types: KeyTypes,
         progress: ProgressBar,
     ) -> Self {
         Self {
             sources,
             options,
-            key_type,
+            key_types,
             progress,
             index: 0,
             reader: None,
@@ -88,7 +88,7 @@ impl<'a> Feed<'a> {
 
     fn open(&mut self, source: &Source) -> Result<Option<Box<Header>>> {
         if let Some(column) = open_column(source, &self.options.format)? {
-            let reader = column.read_as(self.key_type, self.progress.clone())?;
+            let reader = column.read_as(self.key_types, self.progress.clone())?;
             self.reader = Some(Box::new(reader));
             return Ok(None);
         }
@@ -103,14 +103,14 @@ impl<'a> Feed<'a> {
 pub fn open_column(source: &Source, format: &Format) -> Result<Option<Column>> {
     match (source.parquet_path(), format) {
         (None, _) => Ok(None),
-        (Some(path), Format::Column { name, .. }) => Column::open(path, name).map(Some),
+        (Some(path), Format::Column { names, .. }) => Column::open(path, names).map(Some),
         (Some(_), _) => bail!("this is a Parquet file; pick its keys with --column NAME"),
     }
 }
 
 /// The type that each of `sources` stores its keys in, if it does. It reads no rows.
-pub fn stored_key_types(sources: &[Source], format: &Format) -> Result<Vec<KeyType>> {
+pub fn stored_key_types(sources: &[Source], format: &Format) -> Result<Vec<KeyTypes>> {
     let open = |source: &Source| open_column(source, format).with_context(|| source.to_string());
     let columns = sources.iter().filter_map(|source| open(source).transpose());
-    columns.map(|column| Ok(column?.key_type())).collect()
+    columns.map(|column| Ok(column?.key_types())).collect()
 }

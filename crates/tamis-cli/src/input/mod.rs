@@ -13,6 +13,7 @@ mod pass;
 mod report;
 mod shapes;
 mod source;
+mod spelling;
 
 use std::io;
 use std::num::NonZeroUsize;
@@ -21,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use same_file::Handle;
-use tamis::{CheckedHasher, KeyHasher, KeyType};
+use tamis::{CheckedHasher, KeyHasher, KeyType, KeyTypes};
 
 use crate::progress::Progress;
 use crate::text::{Format, Options};
@@ -77,7 +78,7 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// The keys as they are spelled. Only an integer or a hex filter gets keys that are not.
+    /// The keys as they are spelled, if they have one part. Only an integer or a hex filter gets keys that are not.
     pub fn texts(self) -> Vec<&'a [u8]> {
         let block = self.batch.spelled();
         block.map_or(Vec::new(), |block| block.keys().collect())
@@ -98,7 +99,8 @@ impl<'a> Keys<'a> {
 pub struct Inputs {
     sources: Vec<Source>,
     options: Options,
-    key_type: KeyType,
+    /// Those of the first Parquet file.
+    stored_types: Option<KeyTypes>,
     min_keys: Option<u64>,
     prints_rows: bool,
     /// `None` for one a core.
@@ -108,12 +110,8 @@ pub struct Inputs {
 impl Inputs {
     fn new(sources: Vec<Source>, options: Options, min_keys: Option<u64>) -> Result<Self> {
         let stored = feed::stored_key_types(&sources, &options.format)?;
-        let implied = match options.format {
-            Format::Hosts => KeyType::Domain,
-            _ => KeyType::Text,
-        };
         Ok(Self {
-            key_type: stored.first().copied().unwrap_or(implied),
+            stored_types: stored.first().copied(),
             sources,
             options,
             min_keys,
@@ -171,9 +169,19 @@ impl Inputs {
         self.sources.iter().all(Source::is_keyboard)
     }
 
-    /// The type of the first Parquet column, domain for a hosts file, or else text.
-    pub fn key_type(&self) -> Result<KeyType> {
-        Ok(self.key_type)
+    /// The types of the first Parquet file's columns, domain for a hosts file, or else text.
+    pub fn key_types(&self) -> Result<KeyTypes> {
+        match (self.stored_types, &self.options.format) {
+            (Some(stored), _) => Ok(stored),
+            (None, Format::Hosts) => Ok(KeyType::Domain.into()),
+            (None, _) => self.text_types(),
+        }
+    }
+
+    /// Text, for each part of a key.
+    fn text_types(&self) -> Result<KeyTypes> {
+        let part_count = self.options.format.part_count().unwrap_or(1);
+        Ok(KeyTypes::new(&vec![KeyType::Text; part_count])?)
     }
 
     /// Calls `visit` with the hashes of each batch.

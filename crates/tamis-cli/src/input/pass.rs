@@ -3,8 +3,8 @@
 
 use std::ops::ControlFlow::{self, Continue};
 
-use anyhow::{Context, Result, anyhow};
-use tamis::{CheckedHasher, KeyHasher, KeyType};
+use anyhow::{Context, Result, anyhow, bail};
+use tamis::{CheckedHasher, KeyHasher, KeyType, KeyTypes};
 
 use super::batch::Batch;
 use super::doubts::{Doubt, why_malformed};
@@ -14,6 +14,7 @@ use super::source::Source;
 use super::{Inputs, Keys, Piece, Purpose};
 use crate::parallel::Steps;
 use crate::text::{Block, Options};
+use crate::units::counted;
 
 /// One event of the feed, and all that is made of it. `T` is the command's part.
 #[derive(Default)]
@@ -41,8 +42,13 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(inputs: &'a Inputs, hasher: KeyHasher, purpose: Purpose) -> Self {
+        let parts = Vec::from_iter(hasher.key_types().into_iter().flat_map(KeyTypes::parts));
+        // A list has a whole key on each line, and its doubts are about all of that.
+        let is_divided = parts.len() > 1 && inputs.options.format.part_count().is_some();
+        let is_parsed = |&index: &usize| is_divided && parts[index] != KeyType::Text;
         let options = Options {
-            keeps_blank_strings: matches!(hasher.key_type(), None | Some(KeyType::Text)),
+            keeps_blank_strings: parts.is_empty() || parts.contains(&KeyType::Text),
+            parsed_parts: (0..parts.len()).filter(is_parsed).collect(),
             ..inputs.options.clone()
         };
         Self {
@@ -60,8 +66,14 @@ impl<'a> Pass<'a> {
         visit: &mut dyn FnMut(Piece, &T) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let (sources, progress) = (&self.inputs.sources, self.inputs.progress());
-        let key_type = self.hasher.key_type().unwrap_or(KeyType::Text);
-        let mut feed = Feed::new(sources, &self.options, key_type, progress.bar().clone());
+        let key_types = match (self.hasher.key_types(), self.options.format.part_count()) {
+            (Some(types), Some(count)) if types.part_count() != count => bail!(
+                "the filter holds {types} keys, so give --column or --field for {}, not {count}",
+                counted(types.part_count() as u64, "part")
+            ),
+            (types, _) => types.unwrap_or(self.inputs.text_types()?),
+        };
+        let mut feed = Feed::new(sources, &self.options, key_types, progress.bar().clone());
         let mut report = Report::new(&self.options, self.hasher, self.purpose, &self.raised);
         let steps = Steps {
             begin: &mut |job: &mut Job<T>| {
@@ -112,8 +124,14 @@ impl<'a> Pass<'a> {
 
     /// Skips the rows with a malformed key, or else fails and drops all rows from the first on.
     fn drop_malformed(&self, source: &Source, block: &mut Block) -> Result<()> {
-        let mut malformed = (block.keys().enumerate())
-            .filter_map(|(index, key)| Some((index, self.hasher.hash_text(key).err()?)));
+        let part_count = block.part_count();
+        let mut hashers = match (self.purpose.checked(self.hasher), part_count) {
+            (whole, 1) => vec![whole],
+            (whole, _) => whole.split(part_count)?,
+        };
+        let mut malformed = block.keys().enumerate().filter_map(|(index, key)| {
+            Some((index, hashers[index % part_count].hash_text(key).err()?))
+        });
         let Some((first, cause)) = malformed.next() else {
             return Ok(());
         };

@@ -46,7 +46,7 @@ impl Finding {
         Self {
             doubt,
             number: row.number(),
-            key: excerpt(row.keys().next().unwrap_or_default()),
+            key: excerpt(&Vec::from_iter(row.keys().take(row.part_count())).join(&b'\t')),
         }
     }
 }
@@ -225,17 +225,14 @@ impl<'a> Report<'a> {
     }
 
     fn doubt_field_name(&mut self, source: &Source) {
-        if let Format::Column { name, .. } = &self.options.format
+        if let Format::Column { names, .. } = &self.options.format
             && self.seen.key_count == 0
             && self.seen.absent_fields.count > 0
             && !self.seen.is_misread
         {
+            let names = Vec::from_iter(names.iter().map(|name| format!("{name:?}"))).join(" and ");
             let advice = format!("the first has {}", self.seen.absent_fields.first);
-            self.misread(
-                source,
-                &format!("no object has a value at {name:?}"),
-                advice,
-            );
+            self.misread(source, &format!("no object has a value at {names}"), advice);
         }
     }
 
@@ -264,14 +261,17 @@ impl<'a> Report<'a> {
             return;
         }
         // Between other delimiters, a blank field is an ordinary null.
-        if let Format::Field { index, delimiter } = self.options.format
+        if let Format::Field {
+            ref indices,
+            delimiter,
+        } = self.options.format
             && delimiter == Delimiter::Byte(b' ')
             && let Tally { count: 1.., first } = &seen.blank_fields
         {
             warn(format_args!(
                 "{source}: field {} is blank, and so no key, on {}, first on {first}; \
                  to split at runs of spaces, use --delimiter blank",
-                index + 1,
+                Vec::from_iter(indices.iter().map(|index| (index + 1).to_string())).join(" or "),
                 counted(seen.blank_fields.count, "line"),
             ));
         }

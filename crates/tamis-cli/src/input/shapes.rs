@@ -87,8 +87,11 @@ impl Sample {
                 .or_else(|| json_lines(&lines))
                 .or_else(|| table(&lines, comment.map(|(prefix, _)| prefix)))
                 .or_else(commented),
-            Format::Field { index, delimiter } => web_page(&lines)
-                .or_else(|| aligned_by_tabs(&lines, index, delimiter))
+            Format::Field {
+                ref indices,
+                delimiter,
+            } => web_page(&lines)
+                .or_else(|| aligned_by_tabs(&lines, indices[0], delimiter))
                 .or_else(|| commented().filter(|_| is_text && self.has_comment_in_a_key(comment))),
             Format::Hosts => web_page(&lines),
             Format::Lines | Format::Column { .. } => None,

@@ -39,7 +39,7 @@ impl<'a> Row<'a> {
     }
 
     /// Where its keys are among those of the block. A blank row has none, and a line of a hosts
-    /// file may have several.
+    /// file may have several. Each [part](Block::part_count) of a key counts as one here.
     #[inline]
     pub fn key_indices(self) -> Range<usize> {
         let spans = &self.block.rows.spans;
@@ -49,6 +49,10 @@ impl<'a> Row<'a> {
 
     pub fn keys(self) -> impl Iterator<Item = &'a [u8]> {
         self.key_indices().map(|index| self.block.key(index))
+    }
+
+    pub fn part_count(self) -> usize {
+        self.block.part_count()
     }
 
     /// The line on which it starts or, of values, its position; from 1. Lines are counted now.
@@ -143,6 +147,8 @@ pub struct Block {
     first_number: u64,
     /// `None` for values, which come already split.
     parser: Option<Arc<Parser>>,
+    /// How many parts a key has besides its first.
+    later_parts: usize,
     rows: Rows,
 }
 
@@ -157,24 +163,59 @@ impl Block {
         self.text = buffer.hand_over(length, &mut self.bytes);
         self.parser = Some(Arc::clone(parser));
         self.first_number = first_line;
+        self.later_parts = parser.part_count() - 1;
         self.rows.clear();
     }
 
-    /// Fills the block with values that no text spelled, each as a line of its own.
-    pub fn load_values(&mut self, values: &[&[u8]], first_number: u64, keeps_blanks: bool) {
+    /// Fills the block with `values` that no text spelled, a line for each `part_count` of them.
+    /// `spell` appends the value of a part, and says whether it counts: if not, its row has no key.
+    pub fn load_values<T, E>(
+        &mut self,
+        values: &[T],
+        part_count: usize,
+        first_number: u64,
+        spell: impl Fn(usize, &T, &mut Vec<u8>) -> Result<bool, E>,
+    ) -> Result<(), E> {
         self.bytes.clear();
         self.rows.clear();
-        for value in values {
-            let start = self.bytes.len();
-            self.bytes.extend_from_slice(value);
-            self.bytes.push(b'\n');
-            if keeps_blanks || !is_blank(value) {
-                self.rows.keys.push(Span::new(start, value.len()));
+        for row in values.chunks(part_count) {
+            let (row_start, key_count, mut has_key) =
+                (self.bytes.len(), self.rows.keys.len(), true);
+            for (part, value) in row.iter().enumerate() {
+                let start = self.bytes.len();
+                has_key &= spell(part, value, &mut self.bytes)?;
+                self.rows
+                    .keys
+                    .push(Span::new(start, self.bytes.len() - start));
+                self.bytes
+                    .push(if part + 1 < part_count { b'\t' } else { b'\n' });
             }
-            self.rows.end_row(Span::new(start, value.len() + 1));
+            if !has_key {
+                self.rows.keys.truncate(key_count);
+            }
+            self.rows
+                .end_row(Span::new(row_start, self.bytes.len() - row_start));
         }
         (self.text, self.parser) = (0..self.bytes.len(), None);
-        self.first_number = first_number;
+        (self.first_number, self.later_parts) = (first_number, part_count - 1);
+        Ok(())
+    }
+
+    /// How many of [`Self::keys`] in turn are the parts of one key.
+    #[inline]
+    pub fn part_count(&self) -> usize {
+        self.later_parts + 1
+    }
+
+    /// The row of the first key, or text part of one, that passes `test`.
+    pub fn find_text(&self, test: impl Fn(&[u8]) -> bool) -> Option<Row<'_>> {
+        let is_text = |index| {
+            let parser = self.parser.as_ref();
+            parser.is_none_or(|it| it.options.is_text_part(index % self.part_count()))
+        };
+        let mut keys = self.keys().enumerate();
+        let (index, _) = keys.find(|&(index, key)| test(key) && is_text(index))?;
+        Some(self.row_of(index))
     }
 
     /// Finds the rows and their keys. After an error, the block has the rows before the bad one.
@@ -340,6 +381,24 @@ impl<'a> Sink<'a> {
         if !is_blank(key) {
             self.key(key);
         }
+    }
+
+    /// Has `add` add each of the `parts` of a key. If it adds nothing for one, the row has no key.
+    #[inline]
+    pub fn parts<T, E>(
+        &mut self,
+        parts: &[T],
+        mut add: impl FnMut(usize, &T, &mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let start = self.rows.keys.len();
+        for (index, part) in parts.iter().enumerate() {
+            let outcome = add(index, part, self);
+            if self.rows.keys.len() == start + index {
+                self.rows.keys.truncate(start);
+                return outcome;
+            }
+        }
+        Ok(())
     }
 
     pub fn mark(&mut self, mark: Mark) {

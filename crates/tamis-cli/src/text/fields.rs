@@ -25,7 +25,7 @@ pub fn pick(
         }),
         _ if is_blank(bare) => {}
         Ok(_) => sink.mark(Mark::BlankField),
-        Err(1) if options.may_be_list => sink.key(bare),
+        Err(1) if options.may_be_list && options.format.part_count() == Some(1) => sink.key(bare),
         Err(found) => {
             return Err(Fault::MissingField {
                 wanted: index + 1,

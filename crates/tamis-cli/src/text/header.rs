@@ -30,7 +30,8 @@ pub struct Header {
     pub has_preamble: bool,
     pub(super) dialect: Dialect,
     pub(super) names: Vec<String>,
-    pub(super) key_index: usize,
+    /// The cell of each part of the key.
+    pub(super) key_indices: Vec<usize>,
 }
 
 /// The start of the input, as one delimiter splits it.
@@ -73,6 +74,12 @@ impl Sample {
         self.cells.iter().skip(1).all(String::is_empty)
     }
 
+    /// Its cells, for a message.
+    fn names(&self) -> Vec<String> {
+        let names = self.cells.iter().filter(|cell| !cell.is_empty());
+        names.map(|name| name.chars().take(80).collect()).collect()
+    }
+
     fn has_cell(&self, name: &str) -> bool {
         !cells_named(&self.cells, name).is_empty()
     }
@@ -97,11 +104,11 @@ pub fn cells_named(cells: &[String], name: &str) -> Vec<usize> {
 /// Takes everything up to the end of the header from `buffer`. An empty input has no header.
 pub fn read(
     buffer: &mut Buffer,
-    name: &str,
+    names: &[String],
     delimiter: Option<Delimiter>,
     options: &Options,
 ) -> Result<Option<Header>, Error> {
-    let name = name.trim();
+    let name = names[0].trim();
     loop {
         let (text, at_end) = (buffer.pending(), buffer.at_end());
         let announced = announced_delimiter(text).map(Delimiter::Byte);
@@ -135,7 +142,7 @@ pub fn read(
             let has_preamble = above
                 .take_while(|above| above.line < row.line)
                 .any(|above| above.filled_count() > 0);
-            let header = describe(row, text, name, known.is_some(), has_preamble, options)?;
+            let header = describe(row, text, names, known.is_some(), has_preamble, options)?;
             buffer.discard(row.span.end);
             return Ok(Some(header));
         }
@@ -295,19 +302,26 @@ fn starts_table(above: &[Sample], row: &Sample) -> bool {
 fn describe(
     row: &Sample,
     text: &[u8],
-    name: &str,
+    names: &[String],
     is_delimiter_known: bool,
     has_preamble: bool,
     options: &Options,
 ) -> Result<Header, Error> {
-    let named = cells_named(&row.cells, name);
-    if let [first, second, ..] = named[..] {
-        return Err(Error::AmbiguousColumn {
+    let index_of = |name: &str| match cells_named(&row.cells, name)[..] {
+        [index] => Ok(index),
+        [first, second, ..] => Err(Error::AmbiguousColumn {
             name: name.into(),
             first: first + 1,
             second: second + 1,
-        });
-    }
+        }),
+        [] => Err(Error::UnknownColumn {
+            name: name.into(),
+            columns: row.names(),
+            advice: "",
+        }),
+    };
+    let key_indices = names.iter().map(|name| index_of(name.trim()));
+    let key_indices = key_indices.collect::<Result<_, _>>()?;
     let text = &text[row.span.clone()];
     let is_undivided = row.cells.len() == 1 && !is_delimiter_known;
     let delimiter = if is_undivided {
@@ -324,7 +338,7 @@ fn describe(
             ..dialect(delimiter, options)
         },
         names: row.cells.clone(),
-        key_index: named[0],
+        key_indices,
     })
 }
 
@@ -369,6 +383,5 @@ fn likely_columns(readings: &[Reading]) -> Option<Vec<String>> {
             .min_by_key(|&(rows, index)| rank(rows, index))?;
         Some(&rows[index])
     })?;
-    let names = header.cells.iter().filter(|cell| !cell.is_empty());
-    Some(names.map(|name| name.chars().take(80).collect()).collect())
+    Some(header.names())
 }

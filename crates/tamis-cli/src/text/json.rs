@@ -12,15 +12,21 @@ use super::header::SEARCH_BYTES;
 use super::{Comment, Error, Fault, Mark, Options, Sink, is_blank, without_mark};
 
 /// Adds the value at `path` in `line` as a key: a string decoded, and a number as it is spelled.
-pub fn pick(line: &[u8], path: &str, options: &Options, sink: &mut Sink) -> Result<(), Fault> {
+pub fn pick(
+    line: &[u8],
+    path: &str,
+    keeps_blank: bool,
+    comment: Option<&Comment>,
+    sink: &mut Sink,
+) -> Result<(), Fault> {
     if is_blank(line) {
         return Ok(());
     }
-    let Some(value) = find(line, path, options.comment.as_ref())? else {
+    let Some(value) = find(line, path, comment)? else {
         sink.mark(Mark::AbsentField);
         return Ok(());
     };
-    let mut add_string = |string: &[u8]| match options.keeps_blank_strings {
+    let mut add_string = |string: &[u8]| match keeps_blank {
         true => sink.key(string),
         false => sink.key_unless_blank(string),
     };

@@ -46,9 +46,14 @@ pub const USUAL_DELIMITERS: [u8; 4] = *b",;\t|";
 /// What the rows of an input turned out to be.
 enum Layout {
     Lines,
-    Field { index: usize, delimiter: Delimiter },
+    Field {
+        indices: Vec<usize>,
+        delimiter: Delimiter,
+    },
     Hosts,
-    Json { path: String },
+    Json {
+        paths: Vec<String>,
+    },
     Table(Table),
 }
 
@@ -67,17 +72,30 @@ impl Parser {
                 sink.key_unless_blank(uncommented(line, comment));
                 Ok(())
             }),
-            &Layout::Field { index, delimiter } => lines::split(sink, comment, |line, sink| {
-                fields::pick(line, index, delimiter, &self.options, sink)
+            Layout::Field { indices, delimiter } => lines::split(sink, comment, |line, sink| {
+                sink.parts(indices, |_, &index, sink| {
+                    fields::pick(line, index, *delimiter, &self.options, sink)
+                })
             }),
             Layout::Hosts => lines::split(sink, comment, |line, sink| {
                 hosts::pick(uncommented(line, comment), sink);
                 Ok(())
             }),
-            Layout::Json { path } => lines::split(sink, comment, |line, sink| {
-                json::pick(line, path, &self.options, sink)
+            Layout::Json { paths } => lines::split(sink, comment, |line, sink| {
+                sink.parts(paths, |part, path, sink| {
+                    let keeps_blank =
+                        self.options.keeps_blank_strings && self.options.is_text_part(part);
+                    json::pick(line, path, keeps_blank, comment, sink)
+                })
             }),
             Layout::Table(table) => table.split(sink),
+        }
+    }
+
+    fn part_count(&self) -> usize {
+        match self.layout {
+            Layout::Lines | Layout::Hosts => 1,
+            _ => self.options.format.part_count().unwrap_or(1),
         }
     }
 
@@ -108,12 +126,18 @@ impl<'a> Reader<'a> {
         let mut buffer = Buffer::new(text);
         let layout = match options.format {
             Format::Lines => Layout::Lines,
-            Format::Field { index, delimiter } => Layout::Field { index, delimiter },
+            Format::Field {
+                ref indices,
+                delimiter,
+            } => Layout::Field {
+                indices: indices.clone(),
+                delimiter,
+            },
             Format::Hosts => Layout::Hosts,
             Format::Column {
-                ref name,
+                ref names,
                 delimiter,
-            } => layout_with_column(&mut buffer, name, delimiter, options)?,
+            } => layout_with_column(&mut buffer, names, delimiter, options)?,
         };
         let (splitter, next_line) = match &layout {
             Layout::Table(table) => (Some(Box::new(table.splitter())), table.first_line()),
@@ -180,15 +204,17 @@ impl<'a> Reader<'a> {
 /// Tells JSON lines from CSV, and takes the header of the latter.
 fn layout_with_column(
     buffer: &mut Buffer,
-    name: &str,
+    names: &[String],
     delimiter: Option<Delimiter>,
     options: &Options,
 ) -> Result<Layout, Error> {
-    let json = || Layout::Json { path: name.into() };
-    if delimiter.is_none() && json::starts(buffer, name, options)? {
+    let json = || Layout::Json {
+        paths: names.into(),
+    };
+    if delimiter.is_none() && json::starts(buffer, &names[0], options)? {
         return Ok(json());
     }
-    match header::read(buffer, name, delimiter, options) {
+    match header::read(buffer, names, delimiter, options) {
         Ok(Some(header)) => Ok(Layout::Table(Table::new(header))),
         Ok(None) => Ok(Layout::Lines),
         Err(Error::UnknownColumn { .. }) if json::is_array(buffer.pending()) => {

@@ -15,25 +15,48 @@ pub struct Options {
     pub skips_bad: bool,
     /// Whether a blank string is a key, in a format that has nulls of its own.
     pub keeps_blank_strings: bool,
+    /// Which parts of a key of several are of another type than text.
+    pub parsed_parts: Vec<usize>,
     /// Whether text that has no delimiter is a list, though the format asks for a field or a column.
     pub may_be_list: bool,
 }
 
-/// Which part of the text holds the keys.
+impl Options {
+    /// Whether the part at `index` of a key is text, which counts just as it is spelled.
+    pub fn is_text_part(&self, index: usize) -> bool {
+        !self.parsed_parts.contains(&index)
+    }
+}
+
+/// Which part of the text holds the keys. Several fields or columns are the parts of one key.
 #[derive(Clone, Debug, Default)]
 pub enum Format {
     /// Each line is a key.
     #[default]
     Lines,
-    /// One field of each line, counted from 0. Quotes mean nothing, as in `cut`.
-    Field { index: usize, delimiter: Delimiter },
-    /// One column of a CSV table or of JSON lines. Without a delimiter, the first lines decide.
+    /// Fields of each line, counted from 0. Quotes mean nothing, as in `cut`.
+    Field {
+        indices: Vec<usize>,
+        delimiter: Delimiter,
+    },
+    /// Columns of a CSV table or of JSON lines. Without a delimiter, the first lines decide.
     Column {
-        name: String,
+        names: Vec<String>,
         delimiter: Option<Delimiter>,
     },
     /// The names in a hosts file, a list of domains, or Adblock's rules.
     Hosts,
+}
+
+impl Format {
+    /// How many fields or columns make a key, if any do.
+    pub fn part_count(&self) -> Option<usize> {
+        match self {
+            Self::Field { indices, .. } => Some(indices.len()),
+            Self::Column { names, .. } => Some(names.len()),
+            Self::Lines | Self::Hosts => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,4 +1,6 @@
-//! The rows of a CSV table, each with the cell of one column as its key.
+//! The rows of a CSV table, each with the cells of some columns as its key.
+
+use std::convert::Infallible;
 
 use memchr::{memchr, memchr_iter};
 
@@ -52,8 +54,8 @@ impl Table {
                 sink.reject_row(text.len(), fault)?;
                 continue;
             }
-            let key = splitter.values(text, self.header.key_index).next();
-            let key = key.unwrap_or_default();
+            let cell = |index| splitter.values(text, index).next().unwrap_or_default();
+            let key = cell(self.header.key_indices[0]);
             if self.is_name(&key) && self.is_reordered_header(row) {
                 return Err(sink.error(Fault::ReorderedHeader));
             }
@@ -63,7 +65,13 @@ impl Table {
             if may_span_lines && self.spans_rows(text) {
                 sink.mark(Mark::SpansRows);
             }
-            sink.key_unless_blank(&key);
+            let Ok(()) = sink.parts(&self.header.key_indices, |part, &index, sink| {
+                match part {
+                    0 => sink.key_unless_blank(&key),
+                    _ => sink.key_unless_blank(&cell(index)),
+                }
+                Ok::<_, Infallible>(())
+            });
             sink.end_row(text.len());
         }
         Ok(())
@@ -109,9 +117,10 @@ impl Table {
         let names: Vec<String> = cells()
             .map(|cell| String::from_utf8_lossy(cell.trim_ascii()).into())
             .collect();
-        let key_index = self.header.key_index;
-        let found = cells_named(&names, &self.header.names[key_index]);
-        !found.is_empty() && !found.contains(&key_index)
+        self.header.key_indices.iter().any(|&key_index| {
+            let found = cells_named(&names, &self.header.names[key_index]);
+            !found.is_empty() && !found.contains(&key_index)
+        })
     }
 
     /// Refuses a row whose key may have slid into another column.
@@ -123,7 +132,12 @@ impl Table {
         let fits = if found >= expected {
             !row.is_filled_from(expected)
         } else {
-            found > self.header.key_index.max(1) || !row.is_filled_from(0)
+            let has_key = self
+                .header
+                .key_indices
+                .iter()
+                .all(|&index| found > index.max(1));
+            has_key || !row.is_filled_from(0)
         };
         if !fits {
             return Err(Fault::RaggedRow {

@@ -48,8 +48,8 @@ fn read(bytes: &[u8], options: &Options, step: usize) -> Result<Contents, Error>
 }
 
 fn column_with(delimiter: Option<Delimiter>) -> Format {
-    let name = "key".into();
-    Format::Column { name, delimiter }
+    let names = vec!["key".into()];
+    Format::Column { names, delimiter }
 }
 
 fn column() -> Options {
@@ -60,10 +60,17 @@ fn column() -> Options {
 }
 
 fn any_options() -> impl Strategy<Value = Options> {
-    let field = |index, delimiter| Format::Field { index, delimiter };
+    let field = |index, delimiter| Format::Field {
+        indices: vec![index],
+        delimiter,
+    };
     let formats = select(vec![
         Format::Lines,
         Format::Hosts,
+        Format::Field {
+            indices: vec![1, 0],
+            delimiter: Delimiter::Byte(b','),
+        },
         field(0, Delimiter::Byte(b',')),
         field(1, Delimiter::Blank),
         column_with(Some(Delimiter::Blank)),
@@ -133,7 +140,7 @@ proptest! {
         };
         let input: String = rows.iter().map(|row| format!("{}\n", object(row))).collect();
         let options = Options {
-            format: Format::Column { name: "a.key".into(), delimiter: None },
+            format: Format::Column { names: vec!["a.key".into()], delimiter: None },
             keeps_blank_strings: true,
             ..Options::default()
         };

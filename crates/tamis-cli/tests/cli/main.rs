@@ -15,6 +15,7 @@ mod deny_lists;
 mod failures;
 mod inspect;
 mod json_lines;
+mod key_types;
 mod lists;
 mod manual;
 mod parquet_filters;

@@ -122,7 +122,6 @@ impl ChunkDecoder {
     }
 
     /// For each entry of the last batch, whether it is a value.
-    #[allow(dead_code, reason = "for keys of several columns")]
     pub fn presence(&self) -> impl ExactSizeIterator<Item = bool> {
         let levels = &self.page.definitions;
         (0..self.page.batch_entries)

@@ -75,7 +75,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         fpr: args.fpr,
         window: args.window,
         rules: &args.rules,
-        usual_key_type: inputs.key_type()?,
+        usual_key_types: inputs.key_types()?,
     };
     let (filter, _lock) = wanted.filter(state.as_ref())?;
     let output = match file {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use tamis::{
-    AnyFilter, Builder, Filter, Insert, KeyType, Kind, QuotientFilter, StoredFilter, Window,
+    AnyFilter, Builder, Filter, Insert, KeyTypes, Kind, QuotientFilter, StoredFilter, Window,
 };
 
 use super::seen::now;
@@ -26,7 +26,7 @@ pub struct Wanted<'a> {
     pub window: Option<Window>,
     pub rules: &'a RuleArgs,
     /// Of a new filter, unless the rules name another.
-    pub usual_key_type: KeyType,
+    pub usual_key_types: KeyTypes,
 }
 
 impl Wanted<'_> {
@@ -54,7 +54,7 @@ impl Wanted<'_> {
         let builder = Builder::new()
             .kind(Kind::Quotient)
             .fpr(self.fpr.unwrap_or(DEFAULT_FPR))
-            .key_type(self.rules.keys.unwrap_or(self.usual_key_type))
+            .key_types(self.rules.keys.unwrap_or(self.usual_key_types))
             .trim(self.rules.trim)
             .ignore_case(self.rules.ignore_case);
         Ok(match self.window {
@@ -100,17 +100,20 @@ impl Wanted<'_> {
         agree(!rules.trim || hasher.trims(), "without --trim", "--trim")?;
         let is_same_case = !rules.ignore_case || hasher.ignores_case();
         agree(is_same_case, "without --ignore-case", "--ignore-case")?;
-        if let (Some(wanted), Some(stored)) = (rules.keys, hasher.key_type()) {
-            let keys = format!("with {} keys", stored.name());
-            agree(wanted == stored, &keys, "--keys")?;
-        }
 
         let mut filter = match filter {
             StoredFilter::Lasting(AnyFilter::Quotient(filter)) => as_set(filter),
             other => other,
         };
-        if let Some(key_type) = rules.keys {
-            filter.set_key_type(key_type)?;
+        if let Some(wanted) = rules.keys {
+            let hasher = *filter.hasher();
+            let stored = hasher.key_types().unwrap_or(wanted);
+            let rules = Builder::new()
+                .seed(hasher.seed())
+                .trim(hasher.trims())
+                .ignore_case(hasher.ignores_case());
+            let is_same_type = filter.adopt(&rules.key_types(wanted).hasher()).is_ok();
+            agree(is_same_type, &format!("with {stored} keys"), "--keys")?;
         }
         Ok(filter)
     }

@@ -1,0 +1,98 @@
+//! Typed values as the text that is printed for them, which reads back as the very same key.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, bail};
+use chrono::{DateTime, Datelike, NaiveDate, Timelike};
+use tamis::KeyRef;
+
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
+const OUT_OF_RANGE: &str = "a date or timestamp is more than 262,000 years away, as `infinity` is, \
+                            and has no spelling";
+
+/// Appends `value` to `text`.
+pub fn spell(value: KeyRef<'_>, text: &mut Vec<u8>) -> Result<()> {
+    match value {
+        KeyRef::Bytes(bytes) => text.extend(bytes),
+        KeyRef::Str(string) => text.extend(string.as_bytes()),
+        KeyRef::Int128(unscaled) => spell_decimal(unscaled, 0, text)?,
+        KeyRef::Decimal { unscaled, scale } => spell_decimal(unscaled, scale, text)?,
+        KeyRef::Uuid(bytes) => {
+            let digits = const_hex::Buffer::<16>::new().const_format(&bytes);
+            for group in [0..8, 8..12, 12..16, 16..20, 20..32] {
+                text.extend((group.start > 0).then_some(b'-'));
+                text.extend(&digits.as_bytes()[group]);
+            }
+        }
+        KeyRef::Date { days } => {
+            let midnight = days
+                .checked_mul(86_400)
+                .and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+            spell_date(midnight.context(OUT_OF_RANGE)?.date_naive(), text);
+        }
+        KeyRef::Timestamp { nanos } => spell_timestamp(nanos, text)?,
+        KeyRef::TimestampTz { nanos } => {
+            spell_timestamp(nanos, text)?;
+            text.push(b'Z');
+        }
+        _ => bail!("the column's keys are of an unknown type"),
+    }
+    Ok(())
+}
+
+fn spell_decimal(unscaled: i128, scale: i32, text: &mut Vec<u8>) -> Result<()> {
+    /// Arrow's widest decimal has so many digits.
+    const MOST_PLACES: i32 = 76;
+    if !(0..=MOST_PLACES).contains(&scale) {
+        return Ok(write!(text, "{unscaled}e{}", -i64::from(scale))?);
+    }
+    text.extend((unscaled < 0).then_some(b'-'));
+    spell_padded(unscaled.unsigned_abs(), scale as usize + 1, text);
+    if scale > 0 {
+        text.insert(text.len() - scale as usize, b'.');
+    }
+    Ok(())
+}
+
+fn spell_date(date: NaiveDate, text: &mut Vec<u8>) {
+    match date.year() {
+        ..0 => text.push(b'-'),
+        0..=9999 => {}
+        _ => text.push(b'+'),
+    }
+    spell_padded(date.year().unsigned_abs(), 4, text);
+    for field in [date.month(), date.day()] {
+        text.push(b'-');
+        spell_padded(field, 2, text);
+    }
+}
+
+fn spell_timestamp(nanos: i128, text: &mut Vec<u8>) -> Result<()> {
+    let seconds = i64::try_from(nanos.div_euclid(NANOS_PER_SECOND)).ok();
+    let moment = seconds.and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+    let moment = moment.context(OUT_OF_RANGE)?.naive_utc();
+    spell_date(moment.date(), text);
+    for (&before, field) in b"T::"
+        .iter()
+        .zip([moment.hour(), moment.minute(), moment.second()])
+    {
+        text.push(before);
+        spell_padded(field, 2, text);
+    }
+    let fraction = nanos.rem_euclid(NANOS_PER_SECOND) as u32;
+    if fraction > 0 {
+        text.push(b'.');
+        spell_padded(fraction, 9, text);
+        while text.ends_with(b"000") {
+            text.truncate(text.len() - 3);
+        }
+    }
+    Ok(())
+}
+
+fn spell_padded(number: impl itoa::Integer, width: usize, text: &mut Vec<u8>) {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(number);
+    text.resize(text.len() + width.saturating_sub(digits.len()), b'0');
+    text.extend(digits.as_bytes());
+}
