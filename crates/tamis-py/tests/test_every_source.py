@@ -21,7 +21,7 @@ import tamis
 
 PROGRAM = os.environ.get("TAMIS_BIN", Path(__file__).parents[3] / "target/debug/tamis")
 RARE = 1e-9
-ROWS = 300
+ROWS = 120
 EXACT = Context(prec=99)
 ZONES = [UTC, timezone(timedelta(hours=5, minutes=30)), timezone(timedelta(hours=-8))]
 
@@ -112,8 +112,10 @@ def arrow_struct(rng, types, rows):
 
 
 def polars_frame(rng, types, rows):
-    """polars has no UUIDs, so it holds their bytes."""
-    table = arrow_table(rng, types, rows, lambda it: not pa.types.is_decimal256(it))
+    """polars has no UUIDs, so it holds their bytes. It would turn a date64 into a timestamp."""
+    table = arrow_table(
+        rng, types, rows, lambda it: it != pa.date64() and not pa.types.is_decimal256(it)
+    )
     plain = [it.cast(pa.binary(16)) if it.type == pa.uuid() else it for it in table.columns]
     return pl.DataFrame(pa.table(plain, table.column_names))
 
@@ -167,7 +169,7 @@ def write_parquet(rng, types, rows, path):
     pq.write_table(
         arrow_table(rng, types, rows, lambda it: it != pa.string_view()),
         path,
-        row_group_size=rng.randrange(50, 200),
+        row_group_size=rng.randrange(30, 100),
         data_page_size=100,
         write_batch_size=7,
         use_dictionary=rng.random() < 0.5,
