@@ -58,6 +58,12 @@ pub enum AnyFilter<S: Storage = Buffer> {
     Quotient(QuotientFilter<S>),
 }
 
+// A new kind must not take these from programs that ask a borrowed filter inside `catch_unwind`.
+const _: () = {
+    const fn is_unwind_safe<T: core::panic::UnwindSafe + core::panic::RefUnwindSafe>() {}
+    is_unwind_safe::<AnyFilter<&[u8]>>();
+};
+
 /// The first expression for `true` and the second for `false`. The other is not compiled.
 macro_rules! if_able {
     (true, $able:expr, $unable:expr) => {

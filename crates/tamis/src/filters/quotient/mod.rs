@@ -65,6 +65,11 @@ pub struct QuotientFilter<S: Storage = Buffer> {
     storage: PhantomData<S>,
 }
 
+// As every kind's, these follow the storage, which the shards' type hides. A borrowed
+// `AnyFilter` was released with both.
+impl<S: Storage + core::panic::UnwindSafe> core::panic::UnwindSafe for QuotientFilter<S> {}
+impl<S: Storage + core::panic::RefUnwindSafe> core::panic::RefUnwindSafe for QuotientFilter<S> {}
+
 impl QuotientFilter {
     /// The capacity for keys of unknown number: 2^32.
     ///
