@@ -94,7 +94,9 @@ impl Supply {
 
     /// Members that all differ. There are at least `count`.
     pub fn draw_distinct(&mut self, count: usize) -> Column {
-        let first = self.rng.usize(self.members.start..=self.members.end - count);
+        let first = self
+            .rng
+            .usize(self.members.start..=self.members.end - count);
         Column::new(self.workload, first..first + count)
     }
 }

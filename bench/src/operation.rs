@@ -91,7 +91,10 @@ impl Operation {
 
     /// Whether it changes a filled filter, which is then made whole again.
     pub fn is_change(self) -> bool {
-        matches!(self, Self::Remove | Self::RemoveSingle | Self::Refill | Self::RefillSingle)
+        matches!(
+            self,
+            Self::Remove | Self::RemoveSingle | Self::Refill | Self::RefillSingle
+        )
     }
 
     /// Whether everyone gets the same hashes, and is compiled with each set of flags in turn.

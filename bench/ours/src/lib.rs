@@ -148,9 +148,7 @@ fn fill<F: Insert>(filter: &mut F, call: Call, keys: Keys) -> Result<()> {
         (Call::Single, Keys::Integers(keys)) => insert_each(filter, keys, F::insert)?,
         (Call::Single, Keys::Strings(keys)) => insert_each(filter, keys, F::insert)?,
         (Call::Single, Keys::Hashes(hashes)) => {
-            insert_each(filter, hashes, |filter, &hash| {
-                filter.insert_hash(hash)
-            })?;
+            insert_each(filter, hashes, |filter, &hash| filter.insert_hash(hash))?;
         }
         (_, Keys::Integers(keys)) => filter.insert_many(keys)?,
         (_, Keys::Strings(keys)) => filter.insert_many(keys)?,
@@ -252,17 +250,17 @@ impl<F: Ours> Built for Filled<F> {
 }
 
 fn query(filter: &impl Filter, call: Call, keys: Keys, answers: &mut [bool]) {
-match (call, keys) {
-            (_, Keys::Integers(keys)) => ask(filter, call, keys, answers),
-            (_, Keys::Strings(keys)) => ask(filter, call, keys, answers),
-            (Call::Single, Keys::Hashes(hashes)) => {
-                answer_each(hashes, answers, |&hash| filter.contains_hash(hash));
-            }
-            (Call::Chain, Keys::Hashes(hashes)) => {
-                answer_in_chain(hashes, answers, |hash| filter.contains_hash(hash));
-            }
-            (_, Keys::Hashes(hashes)) => filter.contains_hash_many(hashes, answers),
-}
+    match (call, keys) {
+        (_, Keys::Integers(keys)) => ask(filter, call, keys, answers),
+        (_, Keys::Strings(keys)) => ask(filter, call, keys, answers),
+        (Call::Single, Keys::Hashes(hashes)) => {
+            answer_each(hashes, answers, |&hash| filter.contains_hash(hash));
+        }
+        (Call::Chain, Keys::Hashes(hashes)) => {
+            answer_in_chain(hashes, answers, |hash| filter.contains_hash(hash));
+        }
+        (_, Keys::Hashes(hashes)) => filter.contains_hash_many(hashes, answers),
+    }
 }
 
 fn ask<K: Key>(filter: &impl Filter, call: Call, keys: &[K], answers: &mut [bool]) {

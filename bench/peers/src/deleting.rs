@@ -133,7 +133,10 @@ impl Peer for CuckooClock {
             .fingerprint_bits(bits(11))
             .with_ttl(lifetime)
             .build();
-        let filter = Self::new(options.expect("cuckoo-clock takes this size"), Default::default());
+        let filter = Self::new(
+            options.expect("cuckoo-clock takes this size"),
+            Default::default(),
+        );
         for generation in keys.chunks(keys.len().div_ceil(7)) {
             Self::insert_each::<HASHED, _>(generation, |key| {
                 let renewal = LookupValues {

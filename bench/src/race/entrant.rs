@@ -186,7 +186,9 @@ impl<'a> Entrant<'a> {
     fn time_change(&mut self, operation: Operation, supply: &mut Supply) -> Result<()> {
         let (name, race, call) = (self.profile_name(operation), self.race, operation.call());
         let count = race.queries_a_pass().min(race.key_count.div_ceil(200));
-        let (Some(filter), Column::Integers(keys)) = (&mut self.filter, supply.draw_distinct(count)) else {
+        let (Some(filter), Column::Integers(keys)) =
+            (&mut self.filter, supply.draw_distinct(count))
+        else {
             unreachable!("changes are made to a filter of integers");
         };
         // A loaded filter checks its payload before its first change.
@@ -195,7 +197,9 @@ impl<'a> Entrant<'a> {
         let mut was_there = std::hint::black_box(vec![true; count]);
         was_there.fill(false);
         let cost = if matches!(operation, Operation::Remove | Operation::RemoveSingle) {
-            let cost = race.meter.measure(&name, || filter.remove(call, &keys, &mut was_there));
+            let cost = race
+                .meter
+                .measure(&name, || filter.remove(call, &keys, &mut was_there));
             filter.refill(call, &keys);
             cost?
         } else {
@@ -204,7 +208,10 @@ impl<'a> Entrant<'a> {
         };
         expect_all_found(&was_there)?;
         expect_all_found(&ask(&**filter, Call::Single, Keys::Integers(&keys)))?;
-        self.passes.entry(operation).or_default().push(cost / count as f64);
+        self.passes
+            .entry(operation)
+            .or_default()
+            .push(cost / count as f64);
         Ok(())
     }
 

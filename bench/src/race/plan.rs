@@ -72,7 +72,11 @@ impl Race<'_> {
         if family == "quotient-grown" {
             return matches!(operation, Build | Batch | Single);
         }
-        if matches!(name, "fastbloom" | "qfilter" | "scalable_cuckoo_filter" | "pleat") && operation.is_like_for_like() {
+        if matches!(
+            name,
+            "fastbloom" | "qfilter" | "scalable_cuckoo_filter" | "pleat"
+        ) && operation.is_like_for_like()
+        {
             return !operation.is_build() && label.flags == label.side.usual_flags();
         }
         match operation {

@@ -41,7 +41,10 @@ pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
     // The growing filter pays in space for not knowing its size, which all the others are told.
     let shown: Vec<&Timing> = timings
         .iter()
-        .filter(|t| t.workload == Workload::Integers && !matches!(&*t.family, "growing" | "quotient-grown" | "window"))
+        .filter(|t| {
+            t.workload == Workload::Integers
+                && !matches!(&*t.family, "growing" | "quotient-grown" | "window")
+        })
         .filter(|t| matches!(t.operation, Operation::Batch | Operation::Single))
         .filter(|t| matches!(t.side, Side::Ours | Side::Peer))
         .collect();
