@@ -80,7 +80,7 @@ fn strings_of_mixed_lengths_have_the_same_hashes_in_a_batch() {
 
 /// Batches prefetch, and so take another path, only when the filter is larger than the cache.
 #[test]
-fn batches_equal_single_calls_in_large_filters() {
+fn large_filters_answer_batches_as_they_do_single_calls() {
     let members = keys(1, 1_000_000);
     let asked: Vec<u64> = (0..3000).map(|n| (1 + n % 3) << 32 | (n * 300)).collect();
     let at = |kind, fpr| Builder::new().kind(kind).fpr(fpr);

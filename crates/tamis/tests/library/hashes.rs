@@ -41,8 +41,9 @@ fn weak_hashes_give_an_error_or_a_true_rate() {
         match builder.build_from_hashes(&members) {
             Ok(filter) => {
                 let hits = passing_hashes(&filter, &absent) as f64;
-                // Five standard errors above the stated rate.
-                let expected = filter.fpr() * absent.len() as f64;
+                // Five standard errors above the stated rate and that of equal 32-bit hashes.
+                let collisions = members.len() as f64 / 2_f64.powi(32);
+                let expected = (filter.fpr() + collisions) * absent.len() as f64;
                 assert!(hits <= expected + 5.0 * expected.sqrt(), "{kind}: {hits}");
             }
             Err(error) => {
