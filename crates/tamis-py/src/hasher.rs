@@ -20,7 +20,7 @@ pub fn hash(hasher: &mut CheckedHasher, key: Key<'_>) -> PyResult<Option<u64>> {
 #[inline(always)]
 pub fn hash_if_plain(hasher: &KeyHasher, key: Key<'_>) -> Option<u64> {
     match key {
-        Key::Int(int) => CheckedHasher::hash_if_plain(hasher, &int),
+        Key::Int(int) | Key::Uint(int) => CheckedHasher::hash_if_plain(hasher, &KeyRef::Int(int)),
         Key::Str(text) => CheckedHasher::hash_if_plain(hasher, text),
         _ => None,
     }
@@ -90,6 +90,7 @@ pub fn with_unpadded<R>(key: Key<'_>, then: impl FnOnce(KeyRef<'_>) -> R) -> PyR
     Ok(Some(match key {
         Key::Value(value) => then(value),
         Key::Int(int) => then(KeyRef::Int(int)),
+        Key::Uint(int) => then(KeyRef::Uint(int)),
         Key::Str(text) => then(KeyRef::Str(text)),
         Key::Bytes(bytes) => then(KeyRef::Bytes(bytes)),
         Key::PaddedUtf32(item) => then(KeyRef::Str(&decode_utf32(item)?)),

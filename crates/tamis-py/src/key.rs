@@ -13,8 +13,9 @@ pub const FLOAT16_DIGITS: u32 = 11;
 #[derive(Clone, Copy)]
 pub enum Key<'a> {
     Null,
-    /// Sign-extended, if it was signed.
+    /// Sign-extended.
     Int(u64),
+    Uint(u64),
     /// An integer that a null in its column turned into a float of so many binary digits.
     Float {
         value: f64,
@@ -42,7 +43,7 @@ pub enum Key<'a> {
 pub fn quick_key<'a>(object: &'a Bound<'_, PyAny>) -> Option<Key<'a>> {
     // Under the stable ABI only the test for an exact type is not a call, and a cast that fails is two.
     if object.get_type_ptr() == PyInt::type_object_raw(object.py()) {
-        return widened(object.cast_exact().ok()?).map(Key::Int);
+        return widened(object.cast_exact().ok()?);
     }
     let text = object.cast_exact::<PyString>().ok()?.to_str().ok()?;
     Some(Key::Str(text))
@@ -138,7 +139,7 @@ fn plain_key<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Key<'a>>> {
     } else if object.is_instance_of::<PyBool>() {
         return Ok(None);
     } else if let Ok(int) = object.cast::<PyInt>() {
-        widened(int).map_or_else(|| wide_key(int), |int| Ok(Key::Int(int)))?
+        widened(int).map_or_else(|| wide_key(int), Ok)?
     } else if let Ok(float) = object.cast::<PyFloat>() {
         Key::Float {
             value: float.value(),
@@ -162,13 +163,13 @@ fn wide_key<'a>(int: &Bound<'_, PyInt>) -> PyResult<Key<'a>> {
 
 #[inline(always)]
 #[allow(unsafe_code)]
-fn widened(int: &Bound<'_, PyInt>) -> Option<u64> {
+fn widened<'a>(int: &Bound<'_, PyInt>) -> Option<Key<'a>> {
     // `extract::<i64>` would raise and drop an exception for half of all 64-bit hashes.
     let mut overflow = 0;
     // SAFETY: `int` is a live integer, for which the call cannot fail, and the thread is attached.
     let signed = unsafe { pyo3::ffi::PyLong_AsLongLongAndOverflow(int.as_ptr(), &mut overflow) };
     if overflow == 0 {
-        return Some(signed.cast_unsigned());
+        return Some(Key::Int(signed.cast_unsigned()));
     }
-    int.extract().ok()
+    int.extract().ok().map(Key::Uint)
 }

@@ -52,6 +52,15 @@ def test_equal_values_are_one_key(members, asked):
     assert tamis.build(members, fpr=RARE).contains_many(asked).tolist() in ([True], [True, True])
 
 
+@pytest.mark.parametrize("keys", ["decimal", "int128"])
+def test_a_negative_number_is_not_its_twos_complement(keys):
+    members = tamis.build([2**64 - 1], keys=keys, exclude=[-1], fpr=RARE)
+    unsigned = pa.array([2**64 - 1], pa.uint64())
+    for column in ([2**64 - 1], unsigned, unsigned.dictionary_encode()):
+        assert members.contains_many(column).all()
+    assert -1 not in members and not members.contains_many(np.array([-1])).any()
+
+
 def test_a_nanosecond_counts():
     moments = pd.Series(pd.to_datetime([1, 2], unit="ns", utc=True))
     first = tamis.build(moments[:1], fpr=RARE)

@@ -227,7 +227,7 @@ impl Values {
                 let index_in = self.reader(dictionary.keys());
                 let value_at = self.reader(dictionary.values());
                 Box::new(move |row| match index_in(row) {
-                    Key::Int(index) => value_at(index as usize),
+                    Key::Int(index) | Key::Uint(index) => value_at(index as usize),
                     _ => Key::Null,
                 })
             }
@@ -250,8 +250,9 @@ fn reader<'a, A: ArrayAccessor + 'a>(
 }
 
 fn int_key<'a>(int: impl tamis::Key) -> Key<'a> {
-    match int.as_key() {
+    match int.as_exact_key() {
         KeyRef::Int(widened) => Key::Int(widened),
+        KeyRef::Uint(int) => Key::Uint(int),
         _ => unreachable!("an integer is an integer key"),
     }
 }

@@ -72,7 +72,7 @@ impl CheckedHasher {
     pub fn hash<K: Key + ?Sized>(&mut self, key: &K) -> Result<u64, Error> {
         match Self::hash_if_plain(&self.hasher, key) {
             Some(hash) => Ok(hash),
-            None => self.hash_any(key.as_key()),
+            None => self.hash_any(key.as_exact_key()),
         }
     }
 
@@ -91,7 +91,7 @@ impl CheckedHasher {
             self.hasher.hash_many(keys, hashes);
             return Ok(());
         }
-        each(keys, hashes, |key| self.hash_any(key.as_key()))
+        each(keys, hashes, |key| self.hash_any(key.as_exact_key()))
     }
 
     /// The hash of the key that `text` spells.

@@ -45,6 +45,8 @@ pub struct KeyHasher {
     /// Whether a rule changes bytes, and strings, before they are hashed. Each spares a query several tests.
     rewrites_bytes: bool,
     rewrites_strings: bool,
+    /// Whether a negative integer and its two's complement are different keys.
+    pub(super) keeps_signs: bool,
     /// Those of a hex filter's keys so far.
     lengths: Lengths,
 }
@@ -93,6 +95,7 @@ impl KeyHasher {
             ignore_case: ignore_case && may_have_text,
             rewrites_bytes,
             rewrites_strings: rewrites_bytes || key_type.is_some_and(KeyType::parses_strings),
+            keeps_signs: matches!(key_type, Some(KeyType::Int128 | KeyType::Decimal)),
             lengths: Lengths::NONE,
         }
     }
@@ -150,18 +153,20 @@ impl KeyHasher {
     // insert and a query of one key agree whichever calls they came through.
     #[inline(always)]
     pub fn hash<K: Key + ?Sized>(&self, key: &K) -> u64 {
-        match key.as_key() {
-            KeyRef::Int(int) => self.hash_int(int),
+        match key.as_exact_key() {
+            KeyRef::Uint(int) if self.keeps_signs => self.hash_wide(false, int.into()),
+            KeyRef::Int(int) | KeyRef::Uint(int) => self.hash_int(int),
             KeyRef::Bytes(bytes) => self.hash_bytes(bytes),
             KeyRef::Str(text) if self.rewrites_strings => self.hash_rewritten(text.as_bytes()),
             KeyRef::Str(text) => xxh3_64_with_seed(text.as_bytes(), self.seed),
             KeyRef::Uuid(bytes) => xxh3_64_with_seed(&bytes, self.seed),
             KeyRef::Date { days } => self.hash_int(days.cast_unsigned()),
             KeyRef::Decimal { unscaled, scale } => self.hash_scaled(unscaled, scale),
-            KeyRef::Int128(int)
-            | KeyRef::Timestamp { nanos: int }
-            | KeyRef::TimestampTz { nanos: int } => self.hash_scaled(int, 0),
-            KeyRef::Uint128(int) => self.hash_number(false, int, 0),
+            KeyRef::Timestamp { nanos } | KeyRef::TimestampTz { nanos } => {
+                self.hash_scaled(nanos, 0)
+            }
+            KeyRef::Int128(int) => self.hash_wide(int < 0, int.unsigned_abs()),
+            KeyRef::Uint128(int) => self.hash_wide(false, int),
             KeyRef::Parts(parts) => self.hash_parts(parts),
         }
     }
@@ -293,7 +298,7 @@ impl KeyHasher {
     #[inline(always)]
     fn type_of(&self, key: KeyRef<'_>) -> KeyType {
         match key {
-            KeyRef::Int(_) => KeyType::Int,
+            KeyRef::Int(_) | KeyRef::Uint(_) => KeyType::Int,
             KeyRef::Bytes(_) if self.key_type == Some(KeyType::Hex) => KeyType::Hex,
             _ if self.key_type == Some(KeyType::Domain) => KeyType::Domain,
             _ => KeyType::Text,

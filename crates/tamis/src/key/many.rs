@@ -21,8 +21,13 @@ impl KeyHasher {
 
     #[inline(always)]
     fn hash_values<K: Key>(&self, level: Level, keys: &[K], hashes: &mut [u64]) {
+        if self.keeps_signs {
+            return (hashes.iter_mut().zip(keys)).for_each(|(hash, key)| *hash = self.hash(key));
+        }
         dispatch!(level, |_isa, keys, hashes| {
-            let hasher = *self;
+            // Said again where the compiler sees it, so that the loop has no branch.
+            let mut hasher = *self;
+            hasher.keeps_signs = false;
             for (hash, key) in hashes.iter_mut().zip(keys) {
                 *hash = hasher.hash(key);
             }

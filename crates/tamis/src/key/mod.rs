@@ -49,6 +49,13 @@ pub use types::{KeyType, KeyTypes};
 pub trait Key {
     /// What is hashed. Equal keys must give equal values, always.
     fn as_key(&self) -> KeyRef<'_>;
+
+    /// The same, but a `u64` stays [unsigned](KeyRef::Uint). That matters only to a filter of
+    /// decimal or 128-bit keys, so a type that wraps a `u64` for one should forward this too.
+    #[inline(always)]
+    fn as_exact_key(&self) -> KeyRef<'_> {
+        self.as_key()
+    }
 }
 
 /// A key in the form that is hashed.
@@ -62,13 +69,16 @@ pub trait Key {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KeyRef<'a> {
-    /// An integer of up to 64 bits, sign-extended if it was signed.
+    /// An integer of up to 64 bits, sign-extended if it was signed. A filter of decimal or
+    /// 128-bit keys, where -1 is not 2^64 - 1, reads it as signed.
     Int(u64),
     /// Bytes.
     Bytes(&'a [u8]),
     /// A string. It has the hash of its UTF-8 bytes or, in a filter of hex, UUID, decimal, date or
     /// timestamp keys, of the key that it spells.
     Str(&'a str),
+    /// An unsigned integer of up to 64 bits.
+    Uint(u64),
     /// A signed integer of 128 bits. It is one key with an equal integer of any other width.
     Int128(i128),
     /// An unsigned integer of 128 bits.
@@ -115,7 +125,7 @@ impl KeyRef<'_> {
     #[inline(always)]
     fn own_type(self) -> KeyType {
         match self {
-            Self::Int(_) => KeyType::Int,
+            Self::Int(_) | Self::Uint(_) => KeyType::Int,
             Self::Bytes(_) | Self::Str(_) => KeyType::Text,
             Self::Int128(_) | Self::Uint128(_) => KeyType::Int128,
             Self::Uuid(_) => KeyType::Uuid,
@@ -129,16 +139,22 @@ impl KeyRef<'_> {
 }
 
 macro_rules! integer_keys {
-    ($($integer:ty),+) => {$(
+    ($exact:ident: $($integer:ty),+) => {$(
         impl Key for $integer {
             #[inline(always)]
             fn as_key(&self) -> KeyRef<'_> {
                 KeyRef::Int(*self as u64)
             }
+
+            #[inline(always)]
+            fn as_exact_key(&self) -> KeyRef<'_> {
+                KeyRef::$exact(*self as u64)
+            }
         }
     )+};
 }
-integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+integer_keys!(Int: u8, u16, u32, i8, i16, i32, i64, isize);
+integer_keys!(Uint: u64, usize);
 
 impl Key for i128 {
     #[inline(always)]
@@ -186,6 +202,11 @@ macro_rules! pointer_keys {
             #[inline(always)]
             fn as_key(&self) -> KeyRef<'_> {
                 (**self).as_key()
+            }
+
+            #[inline(always)]
+            fn as_exact_key(&self) -> KeyRef<'_> {
+                (**self).as_exact_key()
             }
         }
     )+};

@@ -6,8 +6,8 @@ use core::fmt::Write;
 use arrayvec::ArrayString;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::KeyHasher;
 use super::text::malformed;
+use super::{KeyHasher, KeyType};
 use crate::base::error::Result;
 
 /// Any number of so many digits fits in 128 bits.
@@ -22,22 +22,26 @@ pub(super) fn narrowed(value: i128) -> Option<u64> {
 }
 
 impl KeyHasher {
+    /// The hash of the integer ±`magnitude`. A filter of 64-bit keys has its own rule up to 2^64.
+    #[inline(never)]
+    pub(super) fn hash_wide(&self, is_negative: bool, magnitude: u128) -> u64 {
+        match u64::try_from(magnitude) {
+            Ok(int) if !is_negative && self.key_type() == Some(KeyType::Int) => self.hash_int(int),
+            _ => self.hash_number(is_negative, magnitude, 0),
+        }
+    }
+
     /// The hash of `unscaled` / 10^`scale`.
     #[inline(always)]
     pub(super) fn hash_scaled(&self, unscaled: i128, scale: i32) -> u64 {
-        match narrowed(unscaled) {
-            Some(int) if scale == 0 => self.hash_int(int),
+        match i64::try_from(unscaled) {
+            Ok(int) if scale == 0 => self.hash_int(int.cast_unsigned()),
             _ => self.hash_number(unscaled < 0, unscaled.unsigned_abs(), -i64::from(scale)),
         }
     }
 
     /// The hash of ±`magnitude` × 10^`exponent`.
-    pub(super) fn hash_number(
-        &self,
-        is_negative: bool,
-        mut magnitude: u128,
-        mut exponent: i64,
-    ) -> u64 {
+    fn hash_number(&self, is_negative: bool, mut magnitude: u128, mut exponent: i64) -> u64 {
         // Dividing 128 bits is a call, so it is done only while the number needs them.
         while magnitude > u64::MAX.into() && magnitude.is_multiple_of(10) {
             (magnitude, exponent) = (magnitude / 10, exponent + 1);
@@ -53,9 +57,9 @@ impl KeyHasher {
             let power = u32::try_from(exponent)
                 .ok()
                 .and_then(|exponent| 10_u64.checked_pow(exponent));
-            if let Some(int) = power.and_then(|power| narrowed(signed(power.checked_mul(digits)?)))
-            {
-                return self.hash_int(int);
+            let whole = power.and_then(|power| power.checked_mul(digits));
+            if let Some(Ok(int)) = whole.map(|whole| i64::try_from(signed(whole))) {
+                return self.hash_int(int.cast_unsigned());
             }
             if digits < 1 << 63 {
                 return self.with_exponent(self.hash_int(signed(digits) as u64), exponent);

@@ -87,7 +87,7 @@ macro_rules! tuple_keys {
             #[inline(always)]
             fn get(&self, index: usize) -> Option<KeyRef<'_>> {
                 match index {
-                    $($index => Some(self.$index.as_key()),)+
+                    $($index => Some(self.$index.as_exact_key()),)+
                     _ => None,
                 }
             }
@@ -119,7 +119,7 @@ impl KeyHasher {
             part == Some(KeyType::Text) && !self.trims() && !self.ignores_case()
         };
         let hash = |(index, part)| match part {
-            KeyRef::Int(int) => self.hash_int(int),
+            KeyRef::Int(int) | KeyRef::Uint(int @ ..0x8000_0000_0000_0000) => self.hash_int(int),
             KeyRef::Str(text) if is_exact_text(index) => {
                 xxh3_64_with_seed(text.as_bytes(), self.seed())
             }

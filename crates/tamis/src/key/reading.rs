@@ -133,7 +133,7 @@ impl KeyHasher {
 
 fn described(key: KeyRef<'_>) -> &'static str {
     match key {
-        KeyRef::Int(_) | KeyRef::Int128(_) | KeyRef::Uint128(_) => "an integer",
+        KeyRef::Int(_) | KeyRef::Uint(_) | KeyRef::Int128(_) | KeyRef::Uint128(_) => "an integer",
         KeyRef::Bytes(_) => "bytes",
         KeyRef::Str(_) => "a string",
         KeyRef::Uuid(_) => "a UUID",

@@ -228,6 +228,25 @@ fn a_filter_of_64_bit_integers_takes_the_wide_ones_that_fit() {
 }
 
 #[test]
+fn only_a_filter_of_64_bit_integers_takes_a_negative_one_for_its_complement() {
+    let large = u128::from(u64::MAX);
+    for types in ["int128", "decimal"] {
+        let mut stream = of(types).stream().unwrap();
+        stream.insert_many(&[u64::MAX]).unwrap();
+        stream.exclude_many(&[-1_i128]).unwrap();
+        let filter = stream.finish().unwrap();
+        assert!(filter.contains(&u64::MAX) && filter.contains(&large) && !filter.contains(&-1));
+        let checked = CheckedHasher::for_queries(*filter.hasher()).hash(&&u64::MAX);
+        assert!(filter.contains_hash(checked.unwrap()));
+        let pairs = hasher(&format!("int,{types}"));
+        assert_eq!(pairs.hash(&(u64::MAX, u64::MAX)), pairs.hash(&(-1, large)));
+    }
+    assert!(of("int").build(&[large]).unwrap().contains(&u64::MAX));
+    let at = |nanos| hasher("timestamp").hash(&KeyRef::Timestamp { nanos });
+    assert_ne!(at(-1), at(u64::MAX.into()));
+}
+
+#[test]
 fn the_first_timestamp_settles_whether_there_is_a_zone() {
     let (zoned, local) = ("7\t2024-03-01 12:30Z", "7\t2024-03-01 12:30");
     for (first, other, types) in [

@@ -66,7 +66,7 @@ class Filter:
 
     def hash_number(self, number: int | Decimal) -> int:
         c, denominator = number.as_integer_ratio()
-        if denominator == 1 and -(2**63) <= c < 2**64:
+        if denominator == 1 and -(2**63) <= c < 2**63:
             return self.hash_int(c)
         e = -denominator.bit_length()
         c = c * 10**-e // denominator

@@ -211,7 +211,7 @@ impl AtomicBlockedBloomFilter {
     /// How a string is hashed can depend on the types that a first key has settled.
     #[inline(always)]
     fn hash<K: Key + ?Sized>(&self, key: &K) -> u64 {
-        if matches!(key.as_key(), KeyRef::Int(_)) || self.has_type_of(key) {
+        if matches!(key.as_exact_key(), KeyRef::Int(_)) || self.has_type_of(key) {
             return self.common.hasher.hash(key);
         }
         self.hasher().hash(key)
