@@ -117,7 +117,7 @@ class Job:
         """`tallies` has one entry for each range."""
         options = self.options.copy()
         if key_type := _key_type_of(tallies):
-            options["keys"] = cast(KeyType, key_type)
+            options["keys"] = key_type
         key_count = sum(tally.key_count for tally in tallies)
         shard_count = _native.Builder(**options).plan(key_count).shard_count
         return Plan(options, key_count, len(tallies), shard_count, Findings.of(tallies))
