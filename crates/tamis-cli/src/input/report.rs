@@ -98,6 +98,8 @@ pub struct Report<'a> {
     /// Inputs often come as many parts of one shape.
     advice_given: Vec<String>,
     key_count: u64,
+    /// The inputs that had no keys, and no warning that says why.
+    empty_sources: Tally,
     seen: Seen,
 }
 
@@ -116,6 +118,7 @@ impl<'a> Report<'a> {
             kinds_given: Vec::new(),
             advice_given: Vec::new(),
             key_count: 0,
+            empty_sources: Tally::default(),
             seen: Seen::default(),
         }
     }
@@ -260,6 +263,9 @@ impl<'a> Report<'a> {
         if seen.is_misread {
             return;
         }
+        if seen.key_count == 0 && !source.is_null_device() {
+            self.empty_sources.add(1, || source.to_string());
+        }
         // Between other delimiters, a blank field is an ordinary null.
         if let Format::Field {
             ref indices,
@@ -300,6 +306,16 @@ impl<'a> Report<'a> {
                 warn("the input has no keys; to make that an error, use --min-keys 1");
             }
             None => {}
+        }
+        let is_stored = self.purpose == Purpose::Insert || self.options.may_be_list;
+        if is_stored && self.key_count > 0 {
+            match &self.empty_sources {
+                Tally { count: 0, .. } => {}
+                Tally { count: 1, first } => warn(format_args!("{first} has no keys")),
+                Tally { count, first } => {
+                    warn(format_args!("{count} inputs have no keys, such as {first}"))
+                }
+            }
         }
         Ok(())
     }

@@ -81,7 +81,13 @@ impl Sample {
             let advice = format!("to skip comments, use --comment '{prefix}'");
             Some(Shape::new("is taken as data", example, advice))
         };
-        let shape = match options.format {
+        // Exceptions may be a plain list beside a table, and are then judged as one.
+        let is_list = options.may_be_list && self.keys.iter().any(|key| self.lines.contains(key));
+        let shape = match *if is_list {
+            &Format::Lines
+        } else {
+            &options.format
+        } {
             Format::Lines if is_text => web_page(&lines)
                 .or_else(|| domain_list(&lines))
                 .or_else(|| json_lines(&lines))

@@ -40,7 +40,9 @@ pub fn pick(line: &[u8], sink: &mut Sink) {
         // Rules that hide parts of every page.
         [b'#', b'#', b'.' | b'[', ..] => false,
         [] | [b'#' | b'!' | b';', ..] | [b'[', .., b']'] => true,
-        [b'|', b'|', rule @ ..] => blocked_domain(rule).is_some_and(|name| add(name, sink)),
+        [b'|', b'|', rule @ ..] => {
+            blocked_domain(rule).is_some_and(|name| add_with_subdomains(name, sink))
+        }
         _ => add_listed(line, sink),
     };
     if !is_understood {
@@ -55,8 +57,10 @@ fn add_listed(line: &[u8], sink: &mut Sink) -> bool {
     let mut names = words(&rest[..memchr(b'#', rest).unwrap_or(rest.len())]).peekable();
     if names.peek().is_none() {
         // Resolvers and proxies write "and all beneath it" in these two ways.
-        let name = first.strip_prefix(b"*.").or(first.strip_prefix(b"."));
-        return add(name.unwrap_or(first), sink);
+        return match first.strip_prefix(b"*.").or(first.strip_prefix(b".")) {
+            Some(name) => add_with_subdomains(name, sink),
+            None => add(first, sink),
+        };
     }
     is_address(first) && names.filter(|name| !add(name, sink)).count() == 0
 }
@@ -71,6 +75,11 @@ fn blocked_domain(rule: &[u8]) -> Option<&[u8]> {
         _ => false,
     };
     is_whole.then_some(name)
+}
+
+/// As [`add`], but leaves out a top-level name: no check asks for one, so it would block nothing.
+fn add_with_subdomains(name: &[u8], sink: &mut Sink) -> bool {
+    name.strip_suffix(b".").unwrap_or(name).contains(&b'.') && add(name, sink)
 }
 
 /// Adds `name` unless it is local, and says whether it is a name at all.

@@ -174,3 +174,14 @@ fn killed_at_random_and_restarted_on_the_same_input_it_loses_no_line() {
         assert_has_every_line(&dir, &input);
     }
 }
+
+#[test]
+fn lines_are_not_appended_to_a_compressed_file_or_a_filter() {
+    let dir = Scratch::new();
+    for contents in [crate::common::gzip(b"old\n"), dir.built("old\n", "")] {
+        dir.write("out", &contents);
+        dir.pipe("", "dedup -o out").fails("plain text");
+        assert_eq!(dir.read("out"), contents);
+    }
+    dir.pipe("", "dedup -o new.gz").fails("plain text");
+}

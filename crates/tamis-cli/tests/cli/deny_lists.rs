@@ -186,3 +186,39 @@ fn threads_and_a_memory_cap_change_no_byte() {
     };
     assert!(build("--threads 4") == build("--threads 1 --memory 32M"));
 }
+
+#[test]
+fn a_plain_list_of_exceptions_beside_a_table_is_judged_as_a_list() {
+    let dir = Scratch::new();
+    dir.write("table", "id,name\n1,shop.example\n");
+    for (exceptions, advice) in [
+        ("shop.example # our own\n", "--comment"),
+        ("0.0.0.0 shop.example\n", "--format hosts"),
+    ] {
+        dir.write("allowed", exceptions);
+        dir.run("build table --column name --except allowed -o f")
+            .warns_once(advice);
+    }
+    dir.write("allowed", "shop.example\n");
+    dir.run("build table --column name --except allowed -o f")
+        .does_not_warn();
+}
+
+#[test]
+fn an_empty_feed_among_others_is_named() {
+    let dir = Scratch::new();
+    dir.write("feed", names(0..3));
+    dir.write("failed", "");
+    for inputs in ["feed failed", "feed --except feed --except failed"] {
+        dir.run(&format!("build {inputs} -o f"))
+            .warns_once("failed has no keys");
+    }
+}
+
+#[test]
+fn a_rule_for_a_whole_top_level_name_is_counted_as_left_out() {
+    let dir = Scratch::new();
+    dir.pipe("||zip^\n*.xyz\n||a.example^\n", "build --format hosts -o f")
+        .warns_once("left out 2 rules");
+    assert_eq!(dir.info("f")["keys"], 1);
+}

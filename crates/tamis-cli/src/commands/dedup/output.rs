@@ -20,6 +20,9 @@ const POLL: Duration = Duration::from_millis(5);
 /// A longer wait at the end of a run looks like a hang, unless it is explained.
 const SILENT_WAIT: Duration = Duration::from_secs(5);
 
+/// How gzip, zstd and filter files start. Lines after their ends would be lost, or spoil them.
+const NOT_TEXT: [&[u8]; 3] = [b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\x89TAMIS"];
+
 #[derive(Default)]
 pub struct Output {
     /// `None` for standard output.
@@ -130,8 +133,18 @@ fn open(path: &Path) -> Result<File> {
         fs::metadata(path).map_or(true, |found| found.is_file()),
         "it is not a regular file; for a stream, leave out -o"
     );
+    let extension = path.extension().unwrap_or_default();
+    ensure!(
+        extension != "gz" && extension != "zst",
+        "it is named as a compressed file, and dedup appends plain text"
+    );
     let mut options = File::options();
     let mut file = options.read(true).append(true).create(true).open(path)?;
+    let start = read_at(&file, SeekFrom::Start(0), 8)?;
+    ensure!(
+        !NOT_TEXT.iter().any(|magic| start.starts_with(magic)),
+        "it is a compressed file or a filter, and dedup appends plain text"
+    );
     // Syncing a new file does not sync its name. Not every system can open a directory.
     let directory = fs::canonicalize(path)?.with_file_name("");
     _ = File::open(directory).and_then(|directory| directory.sync_all());

@@ -53,6 +53,9 @@ pub fn run(args: Args) -> Result<Outcome> {
 impl Args {
     fn index_one(&self, input: &Path, output: &Path) -> Result<()> {
         let target = Target::new(output)?;
+        if target.path().exists() {
+            ensure_unmanaged(target.path()).with_context(|| output.display().to_string())?;
+        }
         let mut file = ParquetFile::open(input).with_context(|| input.display().to_string())?;
         let progress = Progress::working("indexing");
         let added = self.write(&mut file, &target);
