@@ -73,6 +73,9 @@ class Tally(NamedTuple):
     findings: str
 
 
+NO_KEYS = Tally(0, "", json.dumps(Findings([], [])))
+
+
 def tally(run: Run) -> Tally:
     return Tally(len(run.hashes) // _WIRE_TYPE.itemsize, run.key_type, run.findings)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from itertools import chain
-from typing import Unpack
+from typing import Any, TypeAlias, Unpack
 
 import dask
 import pandas as pd
@@ -13,6 +13,8 @@ from tamis._cluster import Job, Options, Run, count_ranges, split, tally
 from tamis._filters import Filter, LineFilter
 
 __all__ = ["build", "filter"]
+
+_Key: TypeAlias = Hashable | list[Any]
 
 # Dask takes a column of Python objects for text, so the hashes need a type of their own.
 _RUN_TYPES = {
@@ -25,7 +27,7 @@ _RUN_TYPES = {
 
 def build(
     frame: DataFrame,
-    column: Hashable,
+    column: _Key,
     *,
     partitions: int | None = None,
     **options: Unpack[Options],
@@ -34,7 +36,7 @@ def build(
 
     Args:
         frame: It is read once.
-        column: A column's name.
+        column: A column's name, or a list of them for a key of several parts.
         partitions: Into how many ranges the hashes are shuffled, rounded up to a
             power of two. By default, as many as `frame` has partitions.
         options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case` and `note`.
@@ -56,21 +58,22 @@ def build(
     return plan.join(chain.from_iterable(dask.compute(*pieces)))
 
 
-def filter(frame: DataFrame, column: Hashable, members: Filter) -> DataFrame:
+def filter(frame: DataFrame, column: _Key, members: Filter) -> DataFrame:
     """Return the rows of `frame` whose key may be in `members`. Rows with a null key are dropped.
 
-    The filter is one node of the graph, which each worker fetches once.
+    `column` is as for `build`. The filter is one node of the graph, which each worker fetches once.
     """
-    if column not in frame.columns:
-        raise KeyError(column)
+    for name in column if isinstance(column, list) else [column]:
+        if name not in frame.columns:
+            raise KeyError(name)
     return frame.map_partitions(_keep, column, dask.delayed(members), meta=frame)
 
 
-def _keep(partition: pd.DataFrame, column: Hashable, members: Filter) -> pd.DataFrame:
+def _keep(partition: pd.DataFrame, column: _Key, members: Filter) -> pd.DataFrame:
     return partition[members.contains_many(partition[column])]
 
 
-def _split(keys: pd.Series, job: Job, range_count: int) -> pd.DataFrame:
+def _split(keys: pd.Series | pd.DataFrame, job: Job, range_count: int) -> pd.DataFrame:
     return _table_of(split(job.hash(keys), range_count))
 
 

@@ -1,16 +1,20 @@
 """Build and apply filters on Apache Spark. Needs `tamis[spark]` on the driver and the workers."""
 
-from collections.abc import Iterable, Iterator
-from typing import Unpack
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias, Unpack
 
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.types import BooleanType
 
+from tamis import _spark_connect
 from tamis._cluster import Job, Options, Run, count_ranges, split, tally
 from tamis._filters import Filter, LineFilter
 
 __all__ = ["build", "filter"]
+
+_Key: TypeAlias = str | Column | list[str | Column] | list[str]
 
 _RUN_SCHEMA = "range long, hashes binary, key_type string, findings string"
 # Spark's batches are too short to be worth cutting into ranges one by one.
@@ -19,7 +23,7 @@ _ROWS_PER_RUN = 1 << 20
 
 def build(
     frame: DataFrame,
-    column: str | Column,
+    column: _Key,
     *,
     partitions: int | None = None,
     **options: Unpack[Options],
@@ -28,15 +32,20 @@ def build(
 
     Args:
         frame: It is read once.
-        column: A column's name, or an expression.
+        column: A column's name or an expression, or a list of them for a key of several parts.
         partitions: Into how many ranges the hashes are shuffled, rounded up to a
-            power of two. By default, as many as `frame` has partitions.
+            power of two. By default, as many as `frame` has partitions; on Spark
+            Connect, which does not tell, `spark.sql.shuffle.partitions`.
         options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case` and `note`.
     """
     job = Job.start(options)
     keys = frame.select(_expression(column).alias("key"))
+    hashed = keys.mapInArrow(lambda batches: _hash(job, batches), _RUN_SCHEMA)
+    if _is_connect(frame):
+        return _spark_connect.build(job, hashed, partitions)
+
     # `rdd` may run the frame's own shuffles, so it is asked for only once.
-    runs = keys.mapInArrow(lambda batches: _hash(job, batches), _RUN_SCHEMA).rdd
+    runs = hashed.rdd
     range_count = count_ranges(
         max(runs.getNumPartitions(), 1) if partitions is None else partitions
     )
@@ -67,20 +76,52 @@ def build(
             pieces.unpersist()
 
 
-def filter(frame: DataFrame, column: str | Column, members: Filter) -> DataFrame:
-    """Return the rows of `frame` whose key may be in `members`, which is broadcast.
+def filter(frame: DataFrame, column: _Key, members: Filter) -> DataFrame:
+    """Return the rows of `frame` whose key may be in `members`, which each worker fetches once.
 
-    `column` is a column's name, or an expression. Rows with a null key are dropped.
+    `column` is as for `build`. Rows with a null key, or a null part in it, are dropped.
     """
-    broadcast = frame.sparkSession.sparkContext.broadcast(members)
+    key, fetch = _expression(column), _share(frame, members)
 
     def contains_many(keys: pa.Array) -> pa.Array:
-        return pa.array(broadcast.value.contains_many(keys))
+        return pa.array(fetch().contains_many(keys))
 
-    return frame.filter(functions.arrow_udf(contains_many, "boolean")(_expression(column)))
+    if hasattr(functions, "arrow_udf"):
+        return frame.filter(functions.arrow_udf(contains_many, BooleanType())(key))
+    return _filter_whole_rows(frame, key, contains_many)
 
 
-def _expression(column: str | Column) -> Column:
+def _filter_whole_rows(
+    frame: DataFrame, key: Column, test: Callable[[pa.Array], pa.Array]
+) -> DataFrame:
+    """Before Spark 4.1, one column can reach Python only through pandas, which rounds integers."""
+
+    def keep(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (batch.filter(test(batch.column(0))) for batch in batches)
+
+    # `mapInArrow` looks columns up by name, which fails on a dot and on a name used twice.
+    names = [f"c{index}" for index in range(len(frame.columns))]
+    keyed = frame.select(key, "*").toDF("key", *names)
+    return keyed.mapInArrow(keep, keyed.schema).drop("key").toDF(*frame.columns)
+
+
+def _is_connect(frame: DataFrame) -> bool:
+    return type(frame).__module__.startswith("pyspark.sql.connect")
+
+
+def _share(frame: DataFrame, members: Filter) -> Callable[[], Filter]:
+    if _is_connect(frame):
+        return _spark_connect.share(frame.sparkSession, members)
+    broadcast = frame.sparkSession.sparkContext.broadcast(members)
+    return lambda: broadcast.value
+
+
+def _expression(column: _Key) -> Column:
+    if isinstance(column, list | tuple):
+        if not column:
+            raise ValueError("a key needs at least one column")
+        parts = (_expression(part).alias(f"part{index}") for index, part in enumerate(column))
+        return functions.struct(*parts)
     # Unquoted, a dot in a name would pick a field, and a star every column.
     if isinstance(column, str):
         return functions.col("`" + column.replace("`", "``") + "`")
@@ -89,7 +130,7 @@ def _expression(column: str | Column) -> Column:
 
 def _hash(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     for keys in _long_columns(batches):
-        yield pa.RecordBatch.from_pylist([job.hash(keys)._asdict()])
+        yield _spark_connect.batch_of([job.hash(keys)])
 
 
 def _long_columns(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.ChunkedArray]:

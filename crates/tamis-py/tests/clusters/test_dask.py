@@ -1,7 +1,11 @@
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
 import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from distributed import Client, LocalCluster
 
@@ -65,6 +69,25 @@ def test_two_filters_on_a_column_of_large_integers_and_nulls():
     assert [part["id"].tolist() for part in dask.compute(*kept)] == [[key], [key + 1]]
 
 
+@pytest.mark.parametrize("column", [["id", "city", "price", "day", "at"], "price", "at"])
+def test_keys_are_found_in_other_widths_units_and_scales(column):
+    at = datetime(2024, 3, 1, 12, 30, tzinfo=UTC)
+    row = {"id": 7, "city": "Oslo", "price": Decimal("19.9"), "day": date(2024, 3, 1), "at": at}
+    other = row | {"price": Decimal("19.91"), "at": at.replace(hour=13)}
+
+    def frame_of(rows, integer, scale, timestamp):
+        types = [integer, pa.string(), pa.decimal128(9, scale), pa.date32(), timestamp]
+        table = pa.Table.from_pylist(rows, pa.schema(zip(row, types, strict=True)))
+        return dd.from_pandas(table.to_pandas(types_mapper=pd.ArrowDtype), npartitions=2)
+
+    narrow = frame_of([row, {"id": 7}], pa.int8(), 2, pa.timestamp("ms", "UTC"))
+    built = tamis.dask.build(narrow, column, fpr=1e-9)
+    key = tuple(row.values()) if isinstance(column, list) else row[column]
+    assert built.to_bytes() == tamis.build([key], fpr=1e-9).to_bytes()
+    wide = frame_of([other, row, {"id": 7}], pa.int64(), 4, pa.timestamp("ns", "Asia/Tokyo"))
+    assert tamis.dask.filter(wide, column, built).compute().index.tolist() == [1]
+
+
 def test_an_empty_frame():
     frame = dd.from_pandas(pd.DataFrame({"id": [1, 2]}), npartitions=2)
     built = tamis.dask.build(frame[frame["id"] > 2], "id")
@@ -80,8 +103,9 @@ def test_each_worker_loads_the_filter_once(evens):
 
 def test_a_column_that_is_missing_or_of_the_other_type_is_refused():
     frame = dd.from_pandas(pd.DataFrame({"id": [0]}))
-    with pytest.raises(KeyError, match="name"):
-        tamis.dask.filter(frame, "name", tamis.build(["0"]))
+    for column in ["name", ["id", "name"]]:
+        with pytest.raises(KeyError, match="name"):
+            tamis.dask.filter(frame, column, tamis.build(["0"]))
     with pytest.raises(TypeError, match="holds text keys"):
         tamis.dask.filter(frame, "id", tamis.build(["0"])).compute()
 

@@ -1,6 +1,11 @@
+import socket
 import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
+import pyspark
 import pytest
 import traced
 from pyspark.sql import SparkSession, functions
@@ -11,8 +16,19 @@ import tamis.spark
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 
 
+# PySpark 3.5 comes without the server's side of Spark Connect.
+HAS_CONNECT = not pyspark.__version__.startswith("3.")
+
+
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory):
+def connect_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory, connect_port):
+    """One JVM, which also serves Spark Connect."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
@@ -21,13 +37,39 @@ def spark(tmp_path_factory):
             "spark.master": "local[2,4]",
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
+            # These jobs end before the optimising compiler would repay its time.
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.shuffle.partitions": "2",
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         }
+        if HAS_CONNECT:
+            settings |= {
+                "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+                "spark.connect.grpc.binding.address": "127.0.0.1",
+                "spark.connect.grpc.binding.port": str(connect_port),
+            }
         with SparkSession.builder.config(map=settings).getOrCreate() as session:
             yield session
+
+
+@pytest.fixture(scope="module")
+def client(driver, connect_port):
+    from pyspark.sql.connect.session import SparkSession as Client
+
+    session = Client.builder.remote(f"sc://127.0.0.1:{connect_port}").create()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(params=["classic", "connect"] if HAS_CONNECT else ["classic"])
+def spark(request, driver, monkeypatch):
+    if request.param == "classic":
+        return driver
+    # What a client's builder sets, and `functions` goes by.
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+    return request.getfixturevalue("client")
 
 
 @pytest.mark.parametrize("partitions", [2, 8])
@@ -53,25 +95,54 @@ def test_a_null_leaves_large_integers_exact(spark):
     assert tamis.spark.filter(frame, "id", tamis.build([key], fpr=1e-9)).collect() == [(key,)]
 
 
-def test_the_frame_is_read_once(spark):
-    rows_read = spark.sparkContext.accumulator(0)
+def test_filtering_keeps_the_other_columns_as_they_were(spark):
+    others = "array(id, null), named_struct('at', timestamp'2024-03-01 12:30:00'), 1.50, x'ff'"
+    frame = spark.sql(f"select id, {others} from range(0, 3, 1, 1)").toDF("id", *"aabb")
+    kept = tamis.spark.filter(frame, "id", tamis.build([1], fpr=1e-9))
+    assert kept.dtypes == frame.dtypes
+    assert kept.collect() == frame.where("id = 1").collect()
 
+
+def test_a_key_of_several_columns_is_found_in_other_widths_and_scales(spark):
+    at = datetime(2024, 3, 1, 12, 30)
+    key = (7, "Oslo", Decimal("19.9"), date(2024, 3, 1), at.replace(tzinfo=UTC), at)
+    times = (
+        "date'2024-03-01', timestamp'2024-03-01 13:30:00+01:00', timestamp_ntz'2024-03-01 12:30:00'"
+    )
+    names = ["id", "a.b", "price", "day", "instant", "clock"]
+    narrow = spark.sql(f"values (7Y, 'Oslo', 19.90, {times}), (null, 'Oslo', 1, {times})")
+    built = tamis.spark.build(narrow.toDF(*names), names, fpr=1e-9)
+    assert built.to_bytes() == tamis.build([key], fpr=1e-9).to_bytes()
+
+    rows = (f"({number}, 'Oslo', 19.9000, {times})" for number in ["7L", "8L", "null"])
+    wide = spark.sql(f"values {', '.join(rows)}").toDF(*names)
+    assert [row.id for row in tamis.spark.filter(wide, names, built).collect()] == [7]
+
+
+def test_uuids_are_read_from_their_text(spark):
+    key = UUID("f81d4fae-7dec-11d0-a765-00a0c91e6bf6")
+    frame = spark.sql(f"values ('{str(key).upper()}'), (null)").toDF("id")
+    assert tamis.spark.build(frame, "id", keys="uuid").to_bytes() == tamis.build([key]).to_bytes()
+
+
+def test_the_frame_is_read_once(spark, tmp_path):
     def counted(batches):
         for batch in batches:
-            rows_read.add(batch.num_rows)
+            with (tmp_path / "rows").open("a") as log:
+                log.write("." * batch.num_rows)
             yield batch
 
     frame = spark.range(100, numPartitions=1).mapInArrow(counted, "id long").repartition(2)
-    assert tamis.spark.build(frame, "id").key_count == rows_read.value == 100
+    assert tamis.spark.build(frame, "id").key_count == len((tmp_path / "rows").read_text()) == 100
 
 
 def test_an_empty_frame(spark):
     assert tamis.spark.build(spark.range(0), "id").to_bytes() == tamis.build([]).to_bytes()
 
 
-def test_each_worker_loads_the_filter_once(spark, evens):
-    spark.sparkContext.addPyFile(traced.__file__)
-    kept = tamis.spark.filter(spark.range(1000, numPartitions=20), functions.col("id") + 1, evens)
+def test_each_worker_loads_a_broadcast_filter_once(driver, evens):
+    driver.sparkContext.addPyFile(traced.__file__)
+    kept = tamis.spark.filter(driver.range(1000, numPartitions=20), functions.col("id") + 1, evens)
     assert [row.id for row in kept.collect()] == list(range(1, 999, 2))
     loads = evens.loads_in_other_processes()
     assert 1 <= len(loads) == len(set(loads)) < 20
