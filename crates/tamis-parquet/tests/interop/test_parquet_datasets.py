@@ -123,7 +123,7 @@ def test_a_table_that_lists_the_sizes_of_its_files_is_left_alone(table, mark, na
     before = identities()
     done = tamis("add", "t/day=2", *INDEX[2:])
     assert done.returncode == 2 and name in done.stderr
-    onto_itself = tamis("add", "t/day=2/a.parquet", "--column", "id", "-o", "t/day=2/a.parquet")
+    onto_itself = tamis("add", FILES[1], "--column", "c", "-o", FILES[1])
     assert onto_itself.returncode == 2 and name in onto_itself.stderr
     assert identities() == before
 
