@@ -144,7 +144,7 @@ fn state_is_not_saved_after_an_error() {
 }
 
 #[test]
-fn a_state_of_the_first_release_carries_on_as_a_growing_filter() {
+fn a_state_is_a_growing_filter_as_in_the_first_release() {
     let dir = Scratch::new();
     dir.pipe("a\n", "build -o seen --kind growing --fpr 1e-6")
         .succeeds();
@@ -152,11 +152,14 @@ fn a_state_of_the_first_release_carries_on_as_a_growing_filter() {
     dir.pipe("b\nc\n", "dedup --state seen --fpr 1e-6")
         .prints("c\n");
     assert_eq!(dir.info("seen")["kind"], "growing");
+    dir.pipe("a\n", "dedup --state new").prints("a\n");
+    assert_eq!(dir.info("new")["kind"], "growing");
 }
 
 #[test]
-fn a_state_takes_any_number_of_repeats_and_no_removals() {
+fn a_quotient_state_takes_any_number_of_repeats_and_no_removals() {
     let dir = Scratch::new();
+    dir.run("build -o seen --kind quotient").succeeds();
     dir.pipe("a\n".repeat(1000), "dedup --state seen")
         .prints("a\n");
     dir.pipe("a\nb\n", "add seen").succeeds();

@@ -14,9 +14,6 @@ use crate::{console, filter_file, units};
 
 const DEFAULT_FPR: f64 = 1e-6;
 
-/// As many keys as a growing filter holds, so that no stream which fits an old state is refused.
-const CAPACITY: u64 = 1 << 34;
-
 /// A state whose time is further ahead than this was not just saved on a machine nearby.
 const CLOCK_TOLERANCE: Duration = Duration::from_secs(60);
 
@@ -52,14 +49,14 @@ impl Wanted<'_> {
 
     fn create(&self) -> Result<StoredFilter> {
         let builder = Builder::new()
-            .kind(Kind::Quotient)
             .fpr(self.fpr.unwrap_or(DEFAULT_FPR))
             .key_types(self.rules.keys.unwrap_or(self.usual_key_types))
             .trim(self.rules.trim)
             .ignore_case(self.rules.ignore_case);
         Ok(match self.window {
             Some(window) => builder.window(window)?.into(),
-            None => as_set(builder.capacity(CAPACITY).stream()?.finish()?.try_into()?),
+            // It takes keys faster than a quotient filter does, up to about 100 million of them.
+            None => builder.kind(Kind::Growing).stream()?.finish()?.into(),
         })
     }
 
