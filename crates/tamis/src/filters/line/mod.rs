@@ -12,7 +12,7 @@
 //! share nothing, so threads, spilling and clusters all write the same bytes.
 //!
 //! Bumping by a threshold is from bumped ribbon retrieval (Dillinger,
-//! Hübschle-Schneider, Sanders and Walzer), which is smaller and slower.
+//! Hübschle-Schneider, Sanders and Walzer), which is smaller.
 
 mod batch;
 mod build;
@@ -53,7 +53,7 @@ use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
 use crate::traits::rate;
 
-/// The smallest filter of a fixed set, the fastest to build and, when large, to query in batches.
+/// The smallest filter of a fixed set and the fastest to build. When large, it is fast in batches.
 ///
 /// Its rate is 2^-r for any r from 4 to 32, in about 1.07 r bits a key. Nine
 /// absent keys in ten cost one cache line. A build is never retried, and can use
