@@ -85,9 +85,13 @@ impl<S: Storage> BinaryFuseFilter<S> {
     }
 
     /// Out of line, so that a caller's loop over the usual width has registers enough.
+    #[cold]
     #[inline(never)]
-    fn contains_at_any_width(&self, hash: u64) -> bool {
-        self.key_count > 0 && with_width!(self.fingerprint_bits, |width| self.matches(width, hash))
+    fn contains_in_any_case(&self, hash: u64) -> bool {
+        self.common.except(hash, || {
+            self.key_count > 0
+                && with_width!(self.fingerprint_bits, |width| self.matches(width, hash))
+        })
     }
 }
 
@@ -106,17 +110,14 @@ impl<S: Storage> Filter for BinaryFuseFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        self.common.except(
-            hash,
-            #[inline(always)]
-            || {
-                // With no keys, the zero slots would still match a zero fingerprint.
-                if self.fingerprint_bits == 8 && self.key_count > 0 {
-                    return self.matches(Width::<1>, hash);
-                }
-                self.contains_at_any_width(hash)
-            },
-        )
+        // With no keys, the zero slots would still match a zero fingerprint.
+        if self.fingerprint_bits == 8
+            && self.key_count > 0
+            && self.common.sections.exceptions.count() == 0
+        {
+            return self.matches(Width::<1>, hash);
+        }
+        self.contains_in_any_case(hash)
     }
 
     #[inline]
