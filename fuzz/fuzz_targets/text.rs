@@ -34,7 +34,8 @@ fuzz_target!(|input: &[u8]| {
     let Some(rows) = rows else { return };
     if let Format::Column { names, .. } = &options.format {
         if bytes.starts_with(br#"{"k":"#) && *format & 7 == 7 && options.comment.is_none() {
-            rows.iter().for_each(|row| compare_with_a_tree(row, &names[0]));
+            rows.iter()
+                .for_each(|row| compare_with_a_tree(row, &names[0]));
         }
     } else if options.comment.is_none() && !options.skips_bad {
         let text: Vec<u8> = rows.into_iter().flat_map(|row| row.text).collect();
@@ -57,7 +58,11 @@ fn options(format: u8, flags: u8) -> Options {
             0 => Format::Lines,
             1 => Format::Hosts,
             2 | 3 => Format::Field {
-                indices: Vec::from_iter([usize::from(format >> 6), 0].into_iter().take(usize::from(format & 1) + 1)),
+                indices: Vec::from_iter(
+                    [usize::from(format >> 6), 0]
+                        .into_iter()
+                        .take(usize::from(format & 1) + 1),
+                ),
                 delimiter,
             },
             4 => column("k", Some(delimiter)),
@@ -68,6 +73,7 @@ fn options(format: u8, flags: u8) -> Options {
         ignores_quotes: flags & 4 != 0,
         skips_bad: flags & 8 != 0,
         keeps_blank_strings: true,
+        parsed_parts: Vec::new(),
         may_be_list: flags >> 6 == 3,
     }
 }

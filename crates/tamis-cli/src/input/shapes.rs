@@ -82,7 +82,9 @@ impl Sample {
             Some(Shape::new("is taken as data", example, advice))
         };
         // Exceptions may be a plain list beside a table, and are then judged as one.
-        let is_list = options.may_be_list && self.keys.iter().any(|key| self.lines.contains(key));
+        let is_list = options.may_be_list
+            && !matches!(options.format, Format::Hosts)
+            && self.keys.iter().any(|key| self.lines.contains(key));
         let shape = match *if is_list {
             &Format::Lines
         } else {

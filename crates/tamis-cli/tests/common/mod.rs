@@ -99,6 +99,8 @@ impl Scratch {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        #[cfg(unix)]
+        heed_signals(&mut command);
         command
     }
 
@@ -283,4 +285,19 @@ impl Run {
     pub fn count(&self) -> u64 {
         self.stdout.trim().parse().expect(&self.stderr)
     }
+}
+
+/// A child would inherit the signals that are ignored where the tests run, as under `nohup` or `&`.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn heed_signals(command: &mut Command) {
+    let reset = || {
+        for signal in [libc::SIGINT, libc::SIGHUP, libc::SIGTERM] {
+            // SAFETY: restoring a signal's default action has no precondition.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        Ok(())
+    };
+    // SAFETY: `signal` may be called between fork and exec, and nothing else is.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, reset) };
 }

@@ -7,7 +7,7 @@ use super::collector::Collector;
 use super::excluded::{Excluded, Trial};
 use super::filling::Filling;
 use super::recipe::Recipe;
-use super::weak_hashes::BitSurvey;
+use super::weak_hashes::{BitSurvey, Reliance};
 use crate::base::error::{Error, ErrorKind, error};
 use crate::base::memory::Budget;
 use crate::base::workers::{Stop, Workers};
@@ -60,12 +60,15 @@ enum State {
 impl StreamBuilder {
     pub(super) fn start(options: &Builder) -> Result<Self, Error> {
         let recipe = Recipe::of(options)?;
-        let needs_survey = match recipe.kind() {
-            Kind::Bloom | Kind::Prefix | Kind::Growing => true,
+        let whole = Reliance::Whole {
+            capacity: options.capacity,
+        };
+        let reliance = match recipe.kind() {
+            Kind::Bloom | Kind::Prefix | Kind::Growing => Some(whole),
             // Sized in bits a key it is promised no rate, and released programs build one so.
-            Kind::Threshold => options.bits_per_key.is_none(),
-            // These mix a hash, at least where it does not fit.
-            Kind::Fuse | Kind::Line | Kind::Quotient => false,
+            Kind::Threshold => options.bits_per_key.is_none().then_some(whole),
+            Kind::Line => Some(Reliance::Fingerprint),
+            Kind::Fuse | Kind::Quotient => None,
         };
         let (common, budget) = (options.common()?, recipe.budget(options.memory)?);
         let state = match recipe.start(&common, options.capacity, budget)? {
@@ -79,7 +82,7 @@ impl StreamBuilder {
         Ok(Self {
             common,
             state,
-            survey: needs_survey.then(|| BitSurvey::new(options.capacity)),
+            survey: reliance.map(BitSurvey::new),
             excluded: (!recipe.kind().takes_inserts()).then(|| Excluded::new(budget)),
             stop: options.stop.clone(),
         })
@@ -258,8 +261,8 @@ impl StreamBuilder {
     /// If it is overfull, or memory runs out. A line filter that is itself larger
     /// than the memory cap can only be [saved](Self::save).
     ///
-    /// A new Bloom, prefix or growing filter, and a threshold filter with a rate, also refuse a
-    /// caller's hashes that are plainly weak, such as those of 32 bits; see
+    /// A new build also refuses a caller's hashes that are so weak that the filter would pass
+    /// far more than its rate, as a Bloom filter of 32-bit hashes would; see
     /// [`contains_hash`](crate::Filter::contains_hash).
     pub fn finish(mut self) -> Result<AnyFilter, Error> {
         self.stop.check()?;
@@ -296,6 +299,7 @@ impl StreamBuilder {
         crate::OutputFile::new(path)?.replace(|file| {
             match self.state {
                 State::Collecting(collector) if collector.has_spilled() => {
+                    self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;
                     collector.write_spilled(self.common, file)?;
                     let excluded = self.excluded.filter(|excluded| !excluded.is_empty());
                     excluded.map_or(Ok(()), |excluded| excluded.add_to(file))?;

@@ -8,8 +8,19 @@ use crate::base::error::{Result, error};
 const CONCLUSIVE_COUNT: usize = 100;
 /// These bits choose a key's place in filters of up to a million blocks.
 const PLACING_BITS: u64 = !(u64::MAX >> 20);
+/// Each of these that is fixed doubles the rate of a line filter.
+const FINGERPRINT_BITS: u64 = 0xff;
 /// Elsewhere a few fixed bits do no measurable harm.
 const MOST_FIXED_BITS: u32 = 16;
+
+/// What a kind takes from a hash as it comes, without mixing it.
+#[derive(Clone, Copy)]
+pub(super) enum Reliance {
+    /// The key's place, and what it leaves there.
+    Whole { capacity: Option<u64> },
+    /// The fingerprint, from the lowest bits. A hash that finds its place full is mixed.
+    Fingerprint,
+}
 
 /// Which bits have differed among the hashes so far.
 pub(super) struct BitSurvey {
@@ -17,16 +28,16 @@ pub(super) struct BitSurvey {
     sample: Vec<u64>,
     varying_bits: u64,
     count: u64,
-    capacity: Option<u64>,
+    reliance: Reliance,
 }
 
 impl BitSurvey {
-    pub(super) fn new(capacity: Option<u64>) -> Self {
+    pub(super) fn new(reliance: Reliance) -> Self {
         Self {
             sample: Vec::new(),
             varying_bits: 0,
             count: 0,
-            capacity,
+            reliance,
         }
     }
 
@@ -43,18 +54,21 @@ impl BitSurvey {
         }
     }
 
-    /// Fails if the hashes crowd into part of a filter, where absent ones like them would all pass.
+    /// Fails if absent hashes like these would pass far more often than the rate says.
     pub(super) fn check(&self) -> Result<()> {
         let fixed = !self.varying_bits;
-        // One partition of a set may have its share of a filter that is sized for the whole.
-        let spread_count = self
-            .count
-            .saturating_mul(1 << (fixed & PLACING_BITS).count_ones());
-        let has_room = self
-            .capacity
-            .is_some_and(|capacity| spread_count <= capacity + capacity / 8);
-        let is_harmless =
-            (fixed & PLACING_BITS == 0 || has_room) && fixed.count_ones() <= MOST_FIXED_BITS;
+        let is_harmless = match self.reliance {
+            Reliance::Fingerprint => fixed & FINGERPRINT_BITS == 0,
+            Reliance::Whole { capacity } => {
+                // One partition of a set may have its share of a filter that is sized for the whole.
+                let spread_count = self
+                    .count
+                    .saturating_mul(1 << (fixed & PLACING_BITS).count_ones());
+                let has_room =
+                    capacity.is_some_and(|capacity| spread_count <= capacity + capacity / 8);
+                (fixed & PLACING_BITS == 0 || has_room) && fixed.count_ones() <= MOST_FIXED_BITS
+            }
+        };
         if is_harmless || self.sample.len() < CONCLUSIVE_COUNT {
             return Ok(());
         }
