@@ -36,14 +36,15 @@ fn weak_hashes_give_an_error_or_a_true_rate() {
         .iter()
         .flat_map(|&w| Kind::ALL.iter().map(move |k| (w, k)))
     {
-        let (members, absent) = (hashes(1, weaken), hashes(2, weaken));
+        let (mut members, mut absent) = (hashes(1, weaken), hashes(2, weaken));
+        members.sort_unstable();
+        absent.retain(|hash| members.binary_search(hash).is_err());
         let builder = Builder::new().kind(kind);
         match builder.build_from_hashes(&members) {
             Ok(filter) => {
                 let hits = passing_hashes(&filter, &absent) as f64;
-                // Five standard errors above the stated rate and that of equal 32-bit hashes.
-                let collisions = members.len() as f64 / 2_f64.powi(32);
-                let expected = (filter.fpr() + collisions) * absent.len() as f64;
+                // Five standard errors above the stated rate.
+                let expected = filter.fpr() * absent.len() as f64;
                 assert!(hits <= expected + 5.0 * expected.sqrt(), "{kind}: {hits}");
             }
             Err(error) => {
