@@ -76,6 +76,17 @@ pub(crate) fn check_bits(kind: Kind, budget: f64, least: f64) -> Result<()> {
     ))
 }
 
+/// The rate of `target`, for a kind that grows and so cannot promise a size.
+pub(crate) fn require_fpr(kind: Kind, target: Target) -> Result<f64> {
+    match target {
+        Target::Fpr(fpr) => Ok(fpr),
+        Target::BitsPerKey(_) => Err(error!(
+            InvalidOption,
+            "a {kind} filter has no fixed bits a key; give a false-positive rate"
+        )),
+    }
+}
+
 /// The narrowest of `widths` that reaches a rate, or the widest that fits a size.
 pub(crate) fn fingerprint_bits(
     kind: Kind,

@@ -1,24 +1,19 @@
 //! Starting a growing filter from a builder's options.
 
 use super::GrowingFilter;
-use crate::base::error::{Result, error};
+use crate::base::error::Result;
 use crate::base::memory::Budget;
+use crate::container::kind::Kind;
 use crate::traits::build::{Build, Sorted, by_inserts};
 use crate::traits::common::Common;
-use crate::traits::rate::Target;
+use crate::traits::rate::{self, Target};
 
 impl Build for GrowingFilter {
     /// The rate.
     type Recipe = f64;
 
     fn recipe(target: Target) -> Result<f64> {
-        match target {
-            Target::Fpr(fpr) => Ok(fpr),
-            Target::BitsPerKey(_) => Err(error!(
-                InvalidOption,
-                "a growing filter has no fixed bits a key; give a false-positive rate"
-            )),
-        }
+        rate::require_fpr(Kind::Growing, target)
     }
 
     fn start(

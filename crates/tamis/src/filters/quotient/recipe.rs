@@ -2,24 +2,19 @@
 
 use super::QuotientFilter;
 use super::sizing::Sizing;
-use crate::base::error::{Result, error};
+use crate::base::error::Result;
 use crate::base::memory::Budget;
+use crate::container::kind::Kind;
 use crate::traits::build::{Build, Sorted, by_inserts};
 use crate::traits::common::Common;
-use crate::traits::rate::Target;
+use crate::traits::rate::{self, Target};
 
 impl Build for QuotientFilter {
     /// The rate.
     type Recipe = f64;
 
     fn recipe(target: Target) -> Result<f64> {
-        match target {
-            Target::Fpr(fpr) => Ok(fpr),
-            Target::BitsPerKey(_) => Err(error!(
-                InvalidOption,
-                "a quotient filter has no fixed bits a key; give a false-positive rate"
-            )),
-        }
+        rate::require_fpr(Kind::Quotient, target)
     }
 
     fn start(
