@@ -195,7 +195,11 @@ def test_a_batch_with_no_memory_left_adds_nothing_or_hands_over_the_mask(constru
         f"""
         import resource
         seen, batch = tamis.{constructor}, np.arange(30_000)
-        seen.add_many([-1])
+        # No stage of a growing filter this large fits the room left, so none can crowd out a
+        # batch's own hashes: it is the filter that runs out, in the middle of a batch.
+        while seen.size_in_bytes < 16 << 20:
+            batch += len(batch)
+            seen.add_many(batch)
         in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         _, most = resource.getrlimit(resource.RLIMIT_AS)
         resource.setrlimit(resource.RLIMIT_AS, (in_use + (8 << 20), most))
