@@ -62,14 +62,15 @@ pub enum Keys<'a> {
     Unsigned(Vec<u64>),
     /// Strings as UTF-8, or binary values.
     Bytes(Vec<&'a [u8]>),
-    /// UUIDs, decimals, dates or timestamps; or, of several columns, the parts of one row after
-    /// those of another. Each is a key for a filter of the reader's [types](KeyReader::key_types):
-    /// an integer is a [`KeyRef::Int128`], which keeps its sign, and a decimal of more bits is a string.
+    /// UUIDs, decimals, dates or timestamps, or the values of several columns, row after row.
+    ///
+    /// They are keys for a filter of the reader's [types](KeyReader::key_types). An integer is a
+    /// [`KeyRef::Int128`], which keeps its sign. A decimal of more than 128 bits is a string.
     Values(Vec<KeyRef<'a>>),
 }
 
 impl ParquetFile {
-    /// Streams a column of strings, bytes, integers, UUIDs, decimals, dates or timestamps.
+    /// Streams a string, binary or integer column. [`into_keys_of`](Self::into_keys_of) takes more types.
     ///
     /// `column` may differ from the stored name in letter case. A field of a struct is written
     /// `address.city`.
@@ -77,10 +78,24 @@ impl ParquetFile {
     /// # Errors
     /// If there is no such column, or it has another type.
     pub fn into_keys(self, column: &str) -> Result<KeyReader> {
-        self.into_keys_of(&[column])
+        let reader = self.into_keys_of(&[column])?;
+        // A caller that predates `Keys::Values` would pass over such batches, and lose their keys.
+        if reader.rows.is_some() {
+            let Column {
+                name, column_type, ..
+            } = &reader.columns[0];
+            return Err(Error::unsupported(format!(
+                "column {name:?} is of type {column_type}; `into_keys` takes string, binary and \
+                 integer columns, and `into_keys_of` takes this one too"
+            )));
+        }
+        Ok(reader)
     }
 
-    /// Streams keys that have a part from each of `columns`.
+    /// Streams keys that have a part from each of `columns`, which may be just one.
+    ///
+    /// A column may hold strings, bytes, integers, UUIDs, decimals, dates or timestamps. One column
+    /// of the first three is read as by [`into_keys`](Self::into_keys); all else gives [`Keys::Values`].
     ///
     /// ```
     /// use tamis::{Builder, Filter, KeyRef};
@@ -98,7 +113,8 @@ impl ParquetFile {
     /// ```
     ///
     /// # Errors
-    /// As [`into_keys`](Self::into_keys); if there are none or more than 16; or if one of several is a list.
+    /// If a column is unknown or has another type; if there are none or more than 16; or if one of
+    /// several is a list.
     pub fn into_keys_of(self, columns: &[impl AsRef<str>]) -> Result<KeyReader> {
         let columns = columns.iter().map(|name| self.column(name.as_ref()));
         let columns = columns.collect::<Result<Vec<_>>>()?;

@@ -20,7 +20,7 @@
 //! | ask many files for the same values | [`Prober`] |
 //! | see which columns have filters, and how good | [`ParquetFile::column_filters`] |
 //! | add filters to an existing file | [`ParquetFile::add_filters`], [`ParquetFile::has_filters`] |
-//! | stream a column into a [`tamis`] filter | [`ParquetFile::into_keys`] |
+//! | stream a column into a [`tamis`] filter | [`ParquetFile::into_keys`], [`ParquetFile::into_keys_of`] |
 //! | read, fill or write a filter outside any file | [`ParquetFilter`] |
 //!
 //! Pages are decoded by the `parquet` crate. None of its types appears here, so your program may

@@ -37,7 +37,10 @@ pub fn exercise(bytes: &[u8], scratch: &Path) {
 
 /// As a user would write them.
 fn first_values(path: &Path, column: &str) -> Vec<Vec<u8>> {
-    let mut keys = ParquetFile::open(path).unwrap().into_keys(column).unwrap();
+    let mut keys = ParquetFile::open(path)
+        .unwrap()
+        .into_keys_of(&[column])
+        .unwrap();
     match keys.next_batch() {
         Ok(Some(Keys::Signed(values))) => values.iter().map(|v| v.to_string().into()).collect(),
         Ok(Some(Keys::Bytes(values))) => values.iter().map(|value| value.to_vec()).collect(),
