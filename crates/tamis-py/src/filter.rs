@@ -67,12 +67,13 @@ impl Filter {
         warn(py, doubts.into_iter().chain(overfull), 1).map(|()| is_new)
     }
 
+    #[pyo3(signature = (keys, threads, subdomains=false))]
     fn _contains_many<'py>(
         &self,
         py: Python<'py>,
         keys: Column<'py>,
-        subdomains: bool,
         threads: usize,
+        subdomains: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
         let filter = self.0.readable(py)?;
         let (answers, warnings) = Query {
@@ -149,7 +150,14 @@ impl Filter {
         let theirs = other.scan(py, copy_to_unite)??;
         py.detach(|| {
             let mut locked = writable.lock_detached();
-            united(theirs, &locked.filter).map(|union| locked.replace(union))
+            let union = match (locked.filter.note(), theirs.note()) {
+                // Only the lines of two notes have an order, and keeping it takes a second copy.
+                (Some(note), Some(other)) if note != other => {
+                    united(copy_to_unite(&locked.filter)?, &theirs.into())
+                }
+                _ => united(theirs, &locked.filter),
+            };
+            union.map(|union| locked.replace(union))
         })
     }
 

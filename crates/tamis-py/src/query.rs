@@ -76,8 +76,11 @@ impl Query<'_> {
         Block::new(self.subdomains)
     }
 
-    /// The threads are this call's own and not a pool's, which a forked process inherits dead.
-    /// Each takes the next block of any chunk, reads it, hashes it and asks for it.
+    /// Each thread takes the next block of any chunk, reads it, hashes it and asks for it.
+    ///
+    /// The library's `par_contains_many` would not do. It takes one slice of keys, so reading Arrow's
+    /// chunks, nulls and tables would stay on one thread; and Ctrl-C could not stop it. The
+    /// threads are this call's own and not a pool's, which a forked process inherits dead.
     fn ask_arrays(
         self,
         chunks: &[Chunk],

@@ -32,7 +32,7 @@ def test_the_nearest_listed_name_decides(form):
         "shop.com": False,
     }
     names = form(list(expected))
-    assert denied.contains_many(names, subdomains=True).tolist() == list(expected.values())
+    assert denied.covers_domain_many(names).tolist() == list(expected.values())
     assert {name: denied.covers_domain(name) for name in expected} == expected
     assert denied.contains_many(names).tolist() == [True] + [False] * 6
 
@@ -44,18 +44,18 @@ def test_a_null_is_no_name_and_no_exception():
         )
     names = pa.array([None, "x.a.example", ""])
     with pytest.warns(RuntimeWarning, match="not a domain name"):
-        assert denied.contains_many(names, subdomains=True).tolist() == [False, True, True]
+        assert denied.covers_domain_many(names).tolist() == [False, True, True]
     assert not denied.covers_domain(None)
 
 
 def test_only_a_domain_filter_matches_subdomains():
     texts, domains = tamis.build(["a.example"]), tamis.build(["a.example"], keys="domain")
     with pytest.raises(TypeError, match="only a filter of domain keys"):
-        texts.contains_many([], subdomains=True)
+        texts.covers_domain_many([])
     with pytest.raises(TypeError, match="only a filter of domain keys"):
         texts.covers_domain("a.example")
     with pytest.raises(TypeError, match="holds domain keys"):
-        domains.contains_many(np.arange(3), subdomains=True)
+        domains.covers_domain_many(np.arange(3))
 
 
 def test_a_name_outside_ascii_warns_wherever_it_is_given():
@@ -115,4 +115,13 @@ def test_a_note_survives_and_the_facts_are_those_of_the_command_line(cli, tmp_pa
     (east | west).save(tmp_path / "f")
     union = tamis.open(tmp_path / "f")
     assert union.note == "east\nwést" and tamis.build([1]).note is None
+    east |= west
+    assert east.to_bytes() == union.to_bytes()
     assert union.facts() == json.loads(cli("info", "--json", tmp_path / "f"))
+
+
+def test_covering_domains_can_be_a_polars_expression():
+    denied = tamis.build(["a.example"], keys="domain")
+    visits = pl.DataFrame({"name": ["x.a.example", "b.example", None]})
+    covered = visits.filter(denied.covers_domain_many(pl.col("name")))
+    assert covered["name"].to_list() == ["x.a.example"]

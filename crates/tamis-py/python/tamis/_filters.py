@@ -29,34 +29,42 @@ class Filter(_native.Filter):
         raise TypeError(f"a {cls.__name__} comes from tamis.build, which takes a `kind`")
 
     @overload
-    def contains_many(
-        self, keys: Column, /, *, subdomains: bool = False, threads: int | None = None
-    ) -> Mask: ...
+    def contains_many(self, keys: Column, /, *, threads: int | None = None) -> Mask: ...
 
     @overload
-    def contains_many(
-        self, keys: Expression, /, *, subdomains: bool = False, threads: int | None = None
-    ) -> Expression: ...
+    def contains_many(self, keys: Expression, /, *, threads: int | None = None) -> Expression: ...
 
-    def contains_many(
-        self, keys: Any, /, *, subdomains: bool = False, threads: int | None = None
-    ) -> Any:
+    def contains_many(self, keys: Any, /, *, threads: int | None = None) -> Any:
         """Return a NumPy array with `key in self` for each key.
 
         Args:
             keys: Any iterable, or a NumPy, Arrow, pandas or polars column or
                 table, which is read in place, without the GIL. A polars
                 expression gives an expression.
-            subdomains: Answer as `covers_domain` does: a name also matches
-                through its parents.
             threads: The most threads to use on a long column; by default all cores.
         """
-        if threads is not None and threads < 0:
-            raise ValueError(f"threads cannot be negative, and is {threads}")
-        ask = partial(self.contains_many, subdomains=subdomains, threads=threads)
-        if (expression := as_expression(keys, ask)) is not None:
+        expression = as_expression(keys, partial(self.contains_many, threads=threads))
+        if expression is not None:
             return expression
-        return self._contains_many(plain_column(keys), subdomains, threads or 0)
+        return self._contains_many(plain_column(keys), _thread_count(threads))
+
+    @overload
+    def covers_domain_many(self, names: Column, /, *, threads: int | None = None) -> Mask: ...
+
+    @overload
+    def covers_domain_many(
+        self, names: Expression, /, *, threads: int | None = None
+    ) -> Expression: ...
+
+    def covers_domain_many(self, names: Any, /, *, threads: int | None = None) -> Any:
+        """Return a NumPy array with `self.covers_domain(name)` for each name.
+
+        It takes the same columns and expressions as `contains_many`.
+        """
+        expression = as_expression(names, partial(self.covers_domain_many, threads=threads))
+        if expression is not None:
+            return expression
+        return self._contains_many(plain_column(names), _thread_count(threads), subdomains=True)
 
     def add_many(self, keys: Column, /) -> Mask | None:
         """Add each key, and skip nulls. If a key is refused, none is added.
@@ -229,7 +237,7 @@ class ThresholdFilter(Filter):
 
 
 class LineFilter(Filter):
-    """The smallest filter of a fixed set, and the fastest to scan: what `tamis.build` makes."""
+    """The smallest filter of a fixed set: what `tamis.build` makes by default."""
 
 
 # `tamis._quotient` adds its own.
@@ -281,6 +289,12 @@ def reporting(change: Callable[[object, list[Mask]], None], keys: object) -> Mas
 
 def empty(**options: object) -> _native.Contents:
     return _native.Builder(**options).build(iter(()))
+
+
+def _thread_count(threads: int | None) -> int:
+    if threads is not None and threads < 0:
+        raise ValueError(f"threads cannot be negative, and is {threads}")
+    return threads or 0
 
 
 def _required(capacity: int | None) -> int:
