@@ -98,16 +98,10 @@ fn insert(
     is_new: Option<&mut [bool]>,
 ) -> Result<(), tamis::Error> {
     filter.adopt(hasher.hasher())?;
-    let Some(is_new) = is_new else {
-        return filter.insert_hash_many(&block.hashes);
-    };
-    let undoes_failures =
-        matches!(filter, StoredFilter::Lasting(it) if it.kind() == Kind::Quotient);
-    let outcome = filter.insert_hash_many_reporting(&block.hashes, is_new);
-    if outcome.is_err() && undoes_failures {
-        is_new.fill(false);
+    match is_new {
+        Some(is_new) => filter.insert_hash_many_reporting(&block.hashes, is_new),
+        None => filter.insert_hash_many(&block.hashes),
     }
-    outcome
 }
 
 /// Spreads the flags of the keys over the rows, where a null gets false. It allocates nothing.

@@ -57,14 +57,8 @@ pub fn open(py: Python<'_>, path: PathBuf, verify: bool, mmap: Option<bool>) -> 
 
 /// Copies, because the data of a `bytes` object is not aligned to cache lines.
 #[pyfunction]
-pub fn from_bytes(py: Python<'_>, mut data: &[u8]) -> PyResult<Contents> {
-    let filter = py
-        .detach(|| StoredFilter::read_from(&mut data))
-        .map_err(exception)?;
-    if !data.is_empty() {
-        return Err(PyValueError::new_err(
-            "the data goes on after the end of its filter",
-        ));
-    }
-    Ok(Contents::new(filter))
+pub fn from_bytes(py: Python<'_>, data: &[u8]) -> PyResult<Contents> {
+    py.detach(|| StoredFilter::from_bytes(data))
+        .map(Contents::new)
+        .map_err(exception)
 }

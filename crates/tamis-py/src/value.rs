@@ -9,7 +9,7 @@ pub fn from_python<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Value<'a>> {
     Ok(if object.is_none() {
         Value::None
     } else if let Ok(text) = object.cast::<PyString>() {
-        Value::Text(text.to_str()?)
+        text.to_str()?.into()
     } else if let Ok(flag) = object.extract() {
         Value::Bool(flag)
     } else if object.is_instance_of::<PyList>() {

@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let (mut printer, mut is_missing, mut missing) = (RowPrinter::default(), Vec::new(), 0);
     let result = inputs.read_hashes(*remover.hasher(), Purpose::Query, |keys| {
         is_missing.resize(keys.hashes.len(), false);
-        remover.remove_hash_many(keys.hashes, &mut is_missing)?;
+        remover.remove_hash_many_once(keys.hashes, &mut is_missing)?;
         missing += is_missing.iter().filter(|&&it| it).count() as u64;
         (keys.answered(&is_missing))
             .filter(|&(_, any_missing)| any_missing == Some(true))

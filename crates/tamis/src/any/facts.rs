@@ -1,5 +1,6 @@
 //! All that can be told of a filter, by name.
 
+use alloc::string::ToString;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -8,7 +9,6 @@ use super::stored::StoredFilter;
 use crate::base::storage::Storage;
 use crate::base::value::Value;
 use crate::filters::quotient::Window;
-use crate::key::KeyType;
 use crate::traits::filter::Filter;
 
 impl<S: Storage> AnyFilter<S> {
@@ -21,7 +21,7 @@ impl<S: Storage> AnyFilter<S> {
     ///
     /// let filter = Builder::new().note("primes").build(&[2, 3, 5])?;
     /// assert!(filter.facts().contains(&("keys", Value::Int(3))));
-    /// assert!(filter.facts().contains(&("note", Value::Text("primes"))));
+    /// assert!(filter.facts().contains(&("note", Value::from("primes"))));
     /// # Ok::<(), tamis::Error>(())
     /// ```
     pub fn facts(&self) -> Vec<(&'static str, Value<'_>)> {
@@ -65,10 +65,7 @@ fn facts_of<'a>(
     own: Vec<(&'static str, Value<'a>)>,
 ) -> Vec<(&'static str, Value<'a>)> {
     let hasher = filter.hasher();
-    let key_type = match hasher.key_types() {
-        Some(types) if types.part_count() > 1 => Value::String(alloc::format!("{types}")),
-        _ => hasher.key_type().map(KeyType::name).into(),
-    };
+    let key_type = hasher.key_types().map(|types| types.to_string());
     let mut facts = vec![
         ("kind", kind.into()),
         ("keys", filter.key_count().into()),
@@ -76,7 +73,7 @@ fn facts_of<'a>(
         ("bytes", filter.size_in_bytes().into()),
         ("bits_per_key", filter.bits_per_key().into()),
         ("fpr", filter.fpr().into()),
-        ("key_type", key_type),
+        ("key_type", key_type.into()),
         ("trim", hasher.trims().into()),
         ("ignore_case", hasher.ignores_case().into()),
         ("seed", hasher.seed().into()),

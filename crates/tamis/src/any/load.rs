@@ -106,10 +106,25 @@ impl WindowFilter {
 }
 
 impl StoredFilter {
+    /// A copy of the filter whose file is `bytes`, which must be one filter and no more.
+    ///
+    /// # Errors
+    ///
+    /// As [`AnyFilter::from_shared`], and if memory runs out.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        parse_whole(Buffer::copy_of(bytes)?, Checksums::Both)
+    }
+
     /// As [`AnyFilter::read_from`], but it takes a window filter too.
     #[cfg(feature = "std")]
     pub fn read_from(mut reader: impl std::io::Read) -> Result<Self, Error> {
         read(&mut reader)
+    }
+
+    /// As [`AnyFilter::load`], but it takes a window filter too.
+    #[cfg(feature = "std")]
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        read_whole(std::fs::File::open(path)?)
     }
 }
 

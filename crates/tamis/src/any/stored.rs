@@ -21,15 +21,15 @@ use crate::traits::remove::{Remove, RemoveCore};
 /// use tamis::{Filter, StoredFilter, Window, WindowFilter};
 ///
 /// let bytes = WindowFilter::new(Window::Keys(1000), 1e-3)?.to_bytes();
-/// assert!(matches!(StoredFilter::read_from(&bytes[..])?, StoredFilter::Window(_)));
+/// assert!(matches!(StoredFilter::from_bytes(&bytes)?, StoredFilter::Window(_)));
 /// # Ok::<(), tamis::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum StoredFilter {
-    /// It keeps a key until that is removed.
+    /// A filter of any [`Kind`]. It keeps each key until that key is removed.
     Lasting(AnyFilter),
-    /// It forgets.
+    /// A window filter, which forgets its keys as they grow old.
     Window(WindowFilter),
 }
 
@@ -55,7 +55,7 @@ impl From<WindowFilter> for StoredFilter {
 }
 
 impl StoredFilter {
-    /// The name of its [`Kind`], or `window`.
+    /// The name of its [`Kind`], or `window`. [`Filter::kind`] calls a window filter a quotient filter.
     pub fn kind_name(&self) -> &'static str {
         match self {
             Self::Lasting(filter) => filter.kind().name(),

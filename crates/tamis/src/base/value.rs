@@ -1,5 +1,6 @@
 //! A value whose type is known only at run time.
 
+use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -24,11 +25,9 @@ pub enum Value<'a> {
     /// A rate, or a size that need not be whole.
     Float(f64),
     /// A name, or a user's text.
-    Text(&'a str),
+    Text(Cow<'a, str>),
     /// Several counts.
     Ints(Vec<u64>),
-    /// A text that was put together, such as the types of a key's parts.
-    String(String),
 }
 
 macro_rules! conversions {
@@ -40,7 +39,8 @@ macro_rules! conversions {
         }
     )+};
 }
-conversions!(bool => Bool, u32 => Int, u64 => Int, f64 => Float, &'a str => Text, Vec<u64> => Ints);
+conversions!(bool => Bool, u32 => Int, u64 => Int, f64 => Float, Vec<u64> => Ints);
+conversions!(&'a str => Text, String => Text);
 
 impl<T: Into<Self>> From<Option<T>> for Value<'_> {
     fn from(value: Option<T>) -> Self {
@@ -56,7 +56,6 @@ impl fmt::Display for Value<'_> {
             Self::Int(value) => value.fmt(f),
             Self::Float(value) => value.fmt(f),
             Self::Text(value) => value.fmt(f),
-            Self::String(value) => value.fmt(f),
             Self::Ints(values) => values.iter().enumerate().try_for_each(|(index, value)| {
                 write!(f, "{}{value}", if index == 0 { "" } else { ", " })
             }),

@@ -34,6 +34,9 @@ use crate::{
     WindowFilter,
 };
 
+/// The rate for domain names when none is asked for.
+const DOMAIN_FPR: f64 = 1e-9;
+
 /// Builds any kind of filter.
 ///
 /// With no options it makes the smallest filter of a fixed set at a rate of
@@ -134,7 +137,9 @@ impl Builder {
         self
     }
 
-    /// The [lengths](KeyHasher::key_lengths) of hex keys that the build will see only as hashes, as a plan does.
+    /// The [lengths](KeyHasher::key_lengths) in bytes of the hex keys, for the filter to record.
+    ///
+    /// A build that sees its keys measures them itself. A [plan](Self::line_plan) sees only hashes.
     pub fn key_lengths(mut self, lengths: &[u64]) -> Self {
         let each = lengths
             .iter()
@@ -195,6 +200,12 @@ impl Builder {
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.note = note.into();
         self
+    }
+
+    /// The default rate of domain names, if those are the keys and no rate or size is asked for.
+    fn domain_fpr(&self) -> Option<f64> {
+        let is_left_open = self.fpr.is_none() && self.bits_per_key.is_none();
+        (is_left_open && self.key_types == Some(KeyType::Domain.into())).then_some(DOMAIN_FPR)
     }
 
     fn common(&self) -> Result<Common, Error> {
@@ -281,7 +292,7 @@ impl Builder {
                 "a window filter takes no memory cap; its window and its capacity bound its size"
             ));
         }
-        let fpr = self.fpr.unwrap_or(rate::DEFAULT_FPR);
+        let fpr = self.fpr.or(self.domain_fpr()).unwrap_or(rate::DEFAULT_FPR);
         WindowFilter::empty(self.common()?, window, self.capacity, fpr)
     }
 

@@ -84,7 +84,6 @@ fn named<T: FromStr<Err = Error>>(value: &Value<'_>) -> Result<T> {
 fn text<'a>(value: &'a Value<'_>) -> Result<&'a str> {
     match value {
         Value::Text(text) => Ok(text),
-        Value::String(text) => Ok(text),
         _ => Err(wrong_type("a string")),
     }
 }

@@ -6,13 +6,9 @@ use crate::base::error::{Result, error};
 use crate::base::memory::Budget;
 use crate::container::kind::{Kind, kind_table};
 use crate::filters::threshold;
-use crate::key::KeyType;
 use crate::traits::build::{Build, Sorted};
 use crate::traits::common::Common;
 use crate::traits::rate::{DEFAULT_FPR, Target};
-
-/// The rate for domain names when none is asked for.
-const DOMAIN_FPR: f64 = 1e-9;
 
 macro_rules! recipes {
     ($($kind:ident $name:literal $filter:ident $abilities:tt)+) => {
@@ -104,15 +100,9 @@ impl Recipe {
             Some(shape) => threshold::Recipe::new(shape, target).map(Self::Threshold),
             None => Self::new(kind, target),
         };
-        match (
-            options.hasher().key_type(),
-            options.fpr,
-            options.bits_per_key,
-        ) {
-            (Some(KeyType::Domain), None, None) => {
-                of_target(Target::Fpr(DOMAIN_FPR)).or_else(|_| of_target(target))
-            }
-            _ => of_target(target),
+        match options.domain_fpr() {
+            Some(fpr) => of_target(Target::Fpr(fpr)).or_else(|_| of_target(target)),
+            None => of_target(target),
         }
     }
 

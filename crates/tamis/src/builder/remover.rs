@@ -20,7 +20,7 @@ use crate::{AnyFilter, Filter, KeyHasher, Remove};
 /// let mut remover = StreamRemover::new(filter)?;
 /// let hashes = ["ash", "ash", "oak"].map(|key| remover.hasher().hash(key));
 /// let mut is_missing = [false; 3];
-/// remover.remove_hash_many(&hashes, &mut is_missing)?;
+/// remover.remove_hash_many_once(&hashes, &mut is_missing)?;
 /// assert_eq!(is_missing, [false, false, true]);
 /// assert_eq!(remover.finish().key_count(), 1);
 /// # Ok::<(), tamis::Error>(())
@@ -47,8 +47,9 @@ impl StreamRemover {
         self.filter.hasher()
     }
 
-    /// Removes the keys with these hashes. `is_missing` is set where a key comes for the first
-    /// time and the filter does not have it.
+    /// Removes the keys with these hashes, but passes over any that this remover has had before.
+    ///
+    /// `is_missing` is set where a key comes for the first time and the filter does not have it.
     ///
     /// # Errors
     ///
@@ -57,7 +58,7 @@ impl StreamRemover {
     /// # Panics
     ///
     /// If the slices differ in length.
-    pub fn remove_hash_many(
+    pub fn remove_hash_many_once(
         &mut self,
         hashes: &[u64],
         is_missing: &mut [bool],

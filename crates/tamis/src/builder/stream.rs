@@ -110,15 +110,6 @@ impl StreamBuilder {
         &self.common.hasher
     }
 
-    /// As [`Insert::set_key_type`].
-    pub fn set_key_type(&mut self, key_type: KeyType) -> Result<(), Error> {
-        self.common.hasher = self.common.hasher.typed(key_type)?;
-        match &mut self.state {
-            State::Filling(filling) => filling.filter.set_key_type(key_type),
-            State::Collecting(_) | State::Failed(_) => Ok(()),
-        }
-    }
-
     /// As [`Insert::adopt`].
     pub fn adopt(&mut self, hasher: &KeyHasher) -> Result<(), Error> {
         self.common.hasher = self.common.hasher.adopting(hasher)?;

@@ -49,15 +49,18 @@ impl CheckedHasher {
         Self { hasher, doubts }
     }
 
-    /// The rules, with what the keys so far have settled: what a filter [adopts](crate::Insert::adopt).
+    /// The seed and the key rules, with the key type that the keys so far have settled.
+    ///
+    /// Give it to [`Insert::adopt`](crate::Insert::adopt) before inserting the hashes.
     #[inline]
     pub fn hasher(&self) -> &KeyHasher {
         &self.hasher
     }
 
-    /// The hash of a key that could neither fail nor warn under `hasher`, and otherwise `None`.
+    /// The hash of `key` if it is plainly of `hasher`'s key type, so that it can raise no error and
+    /// no warning. Otherwise `None`, and the caller must use [`Self::hash`].
     ///
-    /// It spares a call on one key the making of a `CheckedHasher`.
+    /// A binding that asks for one key tries this first, as it is quicker than making a `CheckedHasher`.
     #[inline(always)]
     pub fn hash_if_plain<K: Key + ?Sized>(hasher: &KeyHasher, key: &K) -> Option<u64> {
         is_plain(hasher, key.as_key()).then(|| hasher.hash(key))
@@ -115,12 +118,23 @@ impl CheckedHasher {
     /// # Panics
     ///
     /// If the slices differ in length.
-    pub fn hash_text_many(&mut self, texts: &[&[u8]], hashes: &mut [u64]) -> Result<(), Error> {
+    pub fn hash_text_many<T: AsRef<[u8]>>(
+        &mut self,
+        texts: &[T],
+        hashes: &mut [u64],
+    ) -> Result<(), Error> {
+        const AT_ONCE: usize = 64;
         assert_eq!(texts.len(), hashes.len(), "one hash for each text");
-        match self.hasher.key_type() {
-            None | Some(KeyType::Text) => self.hash_many(texts, hashes),
-            Some(_) => each(texts, hashes, |text| self.hash_text(text)),
+        if !matches!(self.hasher.key_type(), None | Some(KeyType::Text)) {
+            return each(texts, hashes, |text| self.hash_text(text));
         }
+        // Text keys are their own bytes, which are hashed faster together than one by one.
+        let mut keys: [&[u8]; AT_ONCE] = [&[]; AT_ONCE];
+        for (texts, hashes) in texts.chunks(AT_ONCE).zip(hashes.chunks_mut(AT_ONCE)) {
+            (keys.iter_mut().zip(texts)).for_each(|(key, text)| *key = text.as_ref());
+            self.hash_many(&keys[..texts.len()], hashes)?;
+        }
+        Ok(())
     }
 
     /// The hash of the integer that became `value`, a float of `mantissa_digits` binary digits.
@@ -198,11 +212,12 @@ impl CheckedHasher {
         Ok((0..count).map(part).collect())
     }
 
-    /// Takes over the types and the warnings that the `parts` from [`Self::split`] have met.
+    /// Takes back all the `parts` that [`Self::split`] gave, in the same order, with the key types
+    /// that they have settled and the warnings that they have raised.
     ///
     /// # Errors
     ///
-    /// If they are the parts of another filter's keys.
+    /// If a part was itself given keys of several parts.
     pub fn rejoin(&mut self, mut parts: Vec<Self>) -> Result<(), Error> {
         if parts.len() == 1 {
             return self.merge(parts.remove(0));

@@ -4,7 +4,9 @@ use crate::base::error::Error;
 #[cfg(doc)]
 use crate::base::error::ErrorKind;
 use crate::base::memory::Budget;
-use crate::key::{Key, KeyHasher, KeyType};
+#[cfg(doc)]
+use crate::key::KeyType;
+use crate::key::{Key, KeyHasher};
 use crate::traits::batch::{Hashes, SMALLEST_BATCH};
 use crate::traits::filter::Filter;
 
@@ -75,6 +77,9 @@ pub trait Insert: Filter + InsertCore {
     ///
     /// A repeat is never called new. A new key is called a repeat at the filter's rate.
     ///
+    /// If the batch fails, it leaves no flag set for a key that is not in the filter. It may leave
+    /// flags as they were, so clear them first if you will read them after an error.
+    ///
     /// # Panics
     ///
     /// If the slices differ in length.
@@ -89,7 +94,7 @@ pub trait Insert: Filter + InsertCore {
     /// Adds the key with this hash; see [`Filter::contains_hash`].
     ///
     /// A filter with no key type or text rules yet gets [`KeyType::Hash`], and then takes
-    /// only hashes. If they come from its own hasher, call [`Self::set_key_type`] first.
+    /// only hashes. If they come from its own hasher, call [`Self::adopt`] first.
     #[inline(always)]
     fn insert_hash(&mut self, hash: u64) -> Result<bool, Error> {
         if self.hasher().is_open() {
@@ -143,19 +148,27 @@ pub trait Insert: Filter + InsertCore {
         )
     }
 
-    /// Gives an empty filter the key type that its first key would have given it.
+    /// Readies the filter for hashes that were made with `hasher`. Call it before inserting them.
     ///
-    /// It fails if the filter has another type, and changes nothing if it has this one.
-    fn set_key_type(&mut self, key_type: KeyType) -> Result<(), Error> {
-        self.check_room(0)?;
-        self.common_mut().hasher = self.hasher().typed(key_type)?;
-        Ok(())
-    }
-
-    /// Readies the filter for hashes that a [`CheckedHasher`](crate::CheckedHasher) made with `hasher`.
+    /// A hash does not tell what type its key had, but the hasher of a
+    /// [`CheckedHasher`](crate::CheckedHasher) does. An empty filter takes that key type, and a
+    /// filter of hex keys also records the lengths of the keys.
     ///
-    /// An empty filter takes the key type that the hasher has settled on, and a hex filter notes
-    /// the lengths of the keys. It fails if the key types, the seeds or the key rules differ.
+    /// ```
+    /// use tamis::{BlockedBloomFilter, CheckedHasher, Filter, Insert};
+    ///
+    /// let mut filter = BlockedBloomFilter::new(1000, 0.01)?;
+    /// let mut checked = CheckedHasher::for_inserts(*filter.hasher());
+    /// let hash = checked.hash(&7)?;
+    /// filter.adopt(checked.hasher())?;
+    /// filter.insert_hash(hash)?;
+    /// assert!(filter.contains_text("7")?);
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the filter has another key type, another seed or other key rules. Nothing changes then.
     #[inline]
     fn adopt(&mut self, hasher: &KeyHasher) -> Result<(), Error> {
         self.check_room(0)?;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tamis::{
     AnyFilter, Builder, CheckedHasher, ErrorKind, Filter, Insert, KeyHasher, KeyRef, KeyType, Kind,
-    ThresholdLayout, ThresholdOptions, Value, Warning, WarningKind,
+    StoredFilter, ThresholdLayout, ThresholdOptions, Value, Warning, WarningKind,
 };
 
 use crate::support::*;
@@ -259,4 +259,47 @@ fn saving_follows_a_dangling_link_but_not_a_cycle() {
     filter.save(&link).unwrap();
     assert!(link.is_symlink() && std::fs::read(target).unwrap() == filter.to_bytes());
     assert_eq!(filter.save(cycle).unwrap_err().kind(), ErrorKind::Io);
+}
+
+#[test]
+fn a_stored_filter_loads_from_one_whole_file_of_either_sort() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("filter.tamis");
+    let window = Builder::new().window(tamis::Window::Keys(10)).unwrap();
+    let lasting = Builder::new().build(&[7]).unwrap();
+    for (bytes, name) in [(window.to_bytes(), "window"), (lasting.to_bytes(), "line")] {
+        let load = |bytes: &[u8]| {
+            std::fs::write(&path, bytes).unwrap();
+            [StoredFilter::from_bytes(bytes), StoredFilter::load(&path)]
+        };
+        for loaded in load(&bytes).map(Result::unwrap) {
+            assert_eq!((loaded.kind_name(), &loaded.to_bytes()), (name, &bytes));
+        }
+        for damaged in [&bytes.repeat(2), &bytes[..bytes.len() - 1]] {
+            for error in load(damaged).map(Result::unwrap_err) {
+                assert_eq!(error.kind(), ErrorKind::InvalidFile);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_batch_of_texts_has_the_hashes_of_single_ones() {
+    let texts = Vec::from_iter((0..150).map(|number: u64| number.pow(8).to_string()));
+    for hasher in [KeyHasher::default(), hasher_of(KeyType::Int)] {
+        let mut hashes = vec![0; texts.len()];
+        let mut checked = CheckedHasher::for_inserts(hasher);
+        checked.hash_text_many(&texts, &mut hashes).unwrap();
+        let singly = texts.iter().map(|text| hasher.hash_text(text).unwrap());
+        assert!(singly.eq(hashes));
+    }
+}
+
+#[test]
+fn the_key_type_is_a_text_among_the_facts_however_many_parts_it_has() {
+    let pairs = Builder::new().build(&[(7, "ash")]).unwrap();
+    let ints = Builder::new().build(&[7]).unwrap();
+    for (filter, name) in [(pairs, "int,text"), (ints, "int")] {
+        assert!(filter.facts().contains(&("key_type", Value::from(name))));
+    }
 }

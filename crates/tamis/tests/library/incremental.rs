@@ -88,10 +88,11 @@ fn a_reporting_batch_tells_what_single_inserts_would() {
 fn an_empty_filter_can_be_told_its_key_type_once() {
     for kind in kinds() {
         let mut filter = Builder::new().kind(kind).build::<u64>(&[]).unwrap();
-        filter.set_key_type(KeyType::Int).unwrap();
+        let of = |key_type| Builder::new().key_type(key_type).hasher();
+        filter.adopt(&of(KeyType::Int)).unwrap();
         filter.insert_hash(filter.hasher().hash(&7)).unwrap();
-        filter.set_key_type(KeyType::Int).unwrap();
-        let refused = filter.set_key_type(KeyType::Text).unwrap_err();
+        filter.adopt(&of(KeyType::Int)).unwrap();
+        let refused = filter.adopt(&of(KeyType::Text)).unwrap_err();
         assert_eq!(refused.kind(), ErrorKind::KeyMismatch);
         assert!(reloaded(&filter).contains_text("7").unwrap());
     }

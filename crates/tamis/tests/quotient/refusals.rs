@@ -231,3 +231,15 @@ fn the_table_of_kinds_says_which_take_removals() {
         assert_eq!(filter.contains(&1), !kind.takes_removals());
     }
 }
+
+#[test]
+fn a_refused_batch_calls_no_key_new() {
+    let keys = Vec::from_iter((0..100).chain([100; 129]));
+    let mut is_new = vec![false; keys.len()];
+    let mut filter = QuotientFilter::new(1000, 1e-6).unwrap();
+    let error = filter
+        .insert_many_reporting(&keys, &mut is_new)
+        .unwrap_err();
+    assert_eq!((error.kind(), filter.key_count()), (ErrorKind::Overfull, 0));
+    assert!(!is_new.contains(&true));
+}

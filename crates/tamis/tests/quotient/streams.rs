@@ -9,7 +9,9 @@ fn removed(filter: AnyFilter, keys: &[u64]) -> (AnyFilter, Vec<u64>) {
     for batch in keys.chunks(700) {
         let hashes = Vec::from_iter(batch.iter().map(|key| remover.hasher().hash(key)));
         let mut is_missing = vec![false; batch.len()];
-        remover.remove_hash_many(&hashes, &mut is_missing).unwrap();
+        remover
+            .remove_hash_many_once(&hashes, &mut is_missing)
+            .unwrap();
         missing.extend(
             batch
                 .iter()

@@ -252,3 +252,12 @@ fn senseless_windows_and_times_are_refused() {
         assert_eq!(filter.insert(&7).unwrap(), length == 1);
     }
 }
+
+#[test]
+fn a_window_of_domain_names_has_their_default_rate() {
+    let domains = Builder::new().key_type(tamis::KeyType::Domain);
+    let max_fpr = |builder: &Builder| builder.window(Window::Keys(100)).unwrap().max_fpr();
+    assert_eq!(max_fpr(&domains), 1e-9);
+    assert_eq!(max_fpr(&domains.fpr(0.01)), 0.01);
+    assert_eq!(max_fpr(&Builder::new()), 1.0 / 256.0);
+}

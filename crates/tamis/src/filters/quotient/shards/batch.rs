@@ -123,11 +123,13 @@ impl Shards {
         }
         let outcome = self.insert_each(level, hashes, repeat, is_new.as_deref_mut(), &mut growth);
         outcome.inspect_err(|error| {
-            let added = is_new.filter(|_| repeat == Repeat::Renew);
-            let was_added = |index| {
-                Some(index) < error.key_index() && added.as_ref().is_none_or(|added| added[index])
-            };
+            let added = is_new.as_deref().filter(|_| repeat == Repeat::Renew);
+            let was_added =
+                |index| Some(index) < error.key_index() && added.is_none_or(|added| added[index]);
             self.undo(level, hashes, was_added, &growth);
+            if let Some(flags) = is_new {
+                flags.fill(false);
+            }
         })
     }
 
