@@ -34,6 +34,19 @@
 //! trait, inserts in [`Insert`], removals in [`Remove`], and loading in [`AnyFilter`].
 //! Storage engines, which keep a filter as bare bytes in files of their own, want [`embedded`].
 //!
+//! # For bindings and tools
+//!
+//! A program that learns its keys, its options or its files only at run time has more to check.
+//! These do it, so that every language gives the same answers and the same errors.
+//!
+//! | To | Use |
+//! |---|---|
+//! | refuse a key of the wrong type, and warn of a doubtful one | [`CheckedHasher`], then [`Insert::adopt`] |
+//! | set an option by its name | [`Builder::option`] |
+//! | open any file, a window filter's included | [`StoredFilter`] |
+//! | describe a filter | [`AnyFilter::facts`] |
+//! | notice that a Bloom filter has become overfull | [`OverfillWatch`] |
+//!
 //! # Features
 //!
 //! | Feature | Adds |

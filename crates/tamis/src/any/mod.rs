@@ -19,6 +19,7 @@ use crate::container::kind::{Kind, kind_table};
 use crate::traits::batch::Hashes;
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter, describe};
+use crate::traits::forward::{forward_core, forward_filter};
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::remove::{Remove, RemoveCore};
 use crate::{
@@ -205,58 +206,14 @@ impl<S: Storage> AnyFilter<S> {
 }
 
 impl<S: Storage> Filter for AnyFilter<S> {
-    fn kind(&self) -> Kind {
-        with_filter!(self, |filter| filter.kind())
-    }
-
-    fn key_count(&self) -> u64 {
-        with_filter!(self, |filter| filter.key_count())
-    }
-
-    fn capacity(&self) -> Option<u64> {
-        with_filter!(self, |filter| filter.capacity())
-    }
-
-    fn fpr(&self) -> f64 {
-        with_filter!(self, |filter| filter.fpr())
-    }
-
-    #[inline]
-    fn contains_hash(&self, hash: u64) -> bool {
-        with_filter!(self, |filter| filter.contains_hash(hash))
-    }
-
-    #[inline]
-    fn prefetch_hash(&self, hash: u64) {
-        with_filter!(self, |filter| filter.prefetch_hash(hash));
-    }
+    forward_filter!(with_filter);
 }
 
 impl<S: Storage> Core for AnyFilter<S> {
-    #[inline]
-    fn common(&self) -> &Common {
-        with_filter!(self, |filter| filter.common())
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        with_filter!(self, |filter| filter.common_mut())
-    }
+    forward_core!(with_filter);
 
     fn geometry(&self) -> Vec<u64> {
         with_filter!(self, |filter| filter.geometry())
-    }
-
-    fn payload_parts(&self) -> Vec<&[u8]> {
-        with_filter!(self, |filter| filter.payload_parts())
-    }
-
-    fn contains_few(&self, hashes: &[u64], answers: &mut [bool]) {
-        with_filter!(self, |filter| filter.contains_few(hashes, answers));
-    }
-
-    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
-        with_filter!(self, |filter| filter.contains_batch(hashes, answers));
     }
 }
 

@@ -9,6 +9,7 @@ use crate::filters::quotient::WindowFilter;
 use crate::traits::batch::Hashes;
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
+use crate::traits::forward::{forward_core, forward_filter};
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::remove::{Remove, RemoveCore};
 
@@ -65,43 +66,11 @@ impl StoredFilter {
 }
 
 impl Filter for StoredFilter {
-    fn kind(&self) -> Kind {
-        with_either!(self, |filter| filter.kind())
-    }
-
-    fn key_count(&self) -> u64 {
-        with_either!(self, |filter| filter.key_count())
-    }
-
-    fn capacity(&self) -> Option<u64> {
-        with_either!(self, |filter| filter.capacity())
-    }
-
-    fn fpr(&self) -> f64 {
-        with_either!(self, |filter| filter.fpr())
-    }
-
-    #[inline]
-    fn contains_hash(&self, hash: u64) -> bool {
-        with_either!(self, |filter| filter.contains_hash(hash))
-    }
-
-    #[inline]
-    fn prefetch_hash(&self, hash: u64) {
-        with_either!(self, |filter| filter.prefetch_hash(hash));
-    }
+    forward_filter!(with_either);
 }
 
 impl Core for StoredFilter {
-    #[inline]
-    fn common(&self) -> &Common {
-        with_either!(self, |filter| filter.common())
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        with_either!(self, |filter| filter.common_mut())
-    }
+    forward_core!(with_either);
 
     fn is_window(&self) -> bool {
         matches!(self, Self::Window(_))
@@ -109,18 +78,6 @@ impl Core for StoredFilter {
 
     fn geometry(&self) -> Vec<u64> {
         with_either!(self, |filter| filter.geometry())
-    }
-
-    fn payload_parts(&self) -> Vec<&[u8]> {
-        with_either!(self, |filter| filter.payload_parts())
-    }
-
-    fn contains_few(&self, hashes: &[u64], answers: &mut [bool]) {
-        with_either!(self, |filter| filter.contains_few(hashes, answers));
-    }
-
-    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
-        with_either!(self, |filter| filter.contains_batch(hashes, answers));
     }
 }
 

@@ -50,8 +50,10 @@ pub trait Key {
     /// What is hashed. Equal keys must give equal values, always.
     fn as_key(&self) -> KeyRef<'_>;
 
-    /// The same, but a `u64` stays [unsigned](KeyRef::Uint). That matters only to a filter of
-    /// decimal or 128-bit keys, so a type that wraps a `u64` for one should forward this too.
+    /// As [`Self::as_key`], but a `u64` gives [`KeyRef::Uint`] and not [`KeyRef::Int`].
+    ///
+    /// A filter of decimal or 128-bit keys reads an `Int` as signed, and so would take 2^64 - 1 for
+    /// -1. A type that wraps a `u64` should therefore forward this method too.
     #[inline(always)]
     fn as_exact_key(&self) -> KeyRef<'_> {
         self.as_key()

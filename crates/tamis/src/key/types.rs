@@ -46,7 +46,8 @@ pub enum KeyType {
     TimestampTz = 10,
     /// Integers from -2^127 to 2^128 - 1, whatever their width.
     Int128 = 11,
-    /// Keys of several parts, whose [types](crate::KeyHasher::key_types) the first key can settle.
+    /// Keys of several parts. [`KeyHasher::key_types`](crate::KeyHasher::key_types) has the type of
+    /// each part, once a builder or the first key has set them.
     Tuple = 12,
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod build;
 pub(crate) mod common;
 mod domains;
 pub(crate) mod filter;
+pub(crate) mod forward;
 pub(crate) mod insert;
 pub(crate) mod lookup;
 pub(crate) mod overfill;

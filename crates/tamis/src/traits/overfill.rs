@@ -6,10 +6,11 @@ use super::filter::Filter;
 use super::insert::Insert;
 use crate::base::warning::{Warning, WarningKind};
 
-/// Calls [`Insert::check_capacity`] seldom enough to cost nothing, and soon enough to help.
+/// Warns when inserts have overfilled a Bloom filter, without slowing each of them.
 ///
-/// A check reads every bit. So the next comes no sooner than after 2% of the capacity and, once
-/// the filter is overfull, when its keys have doubled.
+/// [`Insert::check_capacity`] reads every bit of the filter, so this counts the inserts and calls it
+/// seldom. Between two checks it waits for at least 2% of the capacity or, once the filter is
+/// overfull, until its keys have doubled.
 ///
 /// ```
 /// use tamis::{BlockedBloomFilter, Insert, OverfillWatch};
@@ -31,7 +32,7 @@ pub struct OverfillWatch {
 }
 
 impl OverfillWatch {
-    /// For a `filter` that holds at most `most_keys`, which is [`u64::MAX`] if nobody knows.
+    /// Starts to watch `filter`, which now holds at most `most_keys`. If that is unknown, give [`u64::MAX`].
     pub fn new(filter: &impl Filter, most_keys: u64) -> Self {
         let capacity = filter.capacity();
         Self {
@@ -39,7 +40,7 @@ impl OverfillWatch {
         }
     }
 
-    /// Counts up to `added` new keys that went into `filter`, and warns if it is now overfull.
+    /// Notes that at most `added` new keys have gone into `filter`, and may warn that it is overfull.
     #[inline]
     pub fn count(&mut self, filter: &impl Insert, added: u64) -> Option<Warning> {
         match self.unchecked_room.checked_sub(added) {

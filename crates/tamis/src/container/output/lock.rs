@@ -28,7 +28,7 @@ impl OutputFile {
         })
     }
 
-    /// Whether the file or its lock exists. If not, nobody can be updating it.
+    /// Whether the file or its lock file exists. If neither does, nobody can be updating it.
     pub fn is_in_use(&self) -> bool {
         self.path.exists() || self.lock_path().exists()
     }

@@ -47,6 +47,7 @@ use crate::key::{Key, KeyHasher};
 /// The hash of `key` that [`Builder::insert`] uses. It never changes.
 ///
 /// It is XXH3-64 with seed 0 for bytes and text: that of [`KeyHasher::default`].
+/// The bytes record no key type, so hash a key as the same type in the build and in each lookup.
 #[inline]
 pub fn hash<K: Key + ?Sized>(key: &K) -> u64 {
     KeyHasher::default().hash(key)
@@ -123,7 +124,7 @@ impl Builder {
         Self::default()
     }
 
-    /// Adds `key`, by its [`hash`].
+    /// Adds `key`, by its [`hash`]. An integer is a key too: give a hash to [`Self::insert_hash`].
     #[inline]
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) {
         self.insert_hash(hash(key));

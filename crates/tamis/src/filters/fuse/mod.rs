@@ -25,6 +25,7 @@ use crate::container::{Header, require};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
+use crate::traits::forward::common_accessors;
 use crate::traits::rate;
 
 const FINGERPRINT_BITS: [u32; 3] = [8, 16, 32];
@@ -133,15 +134,7 @@ impl<S: Storage> Filter for BinaryFuseFilter<S> {
 }
 
 impl<S: Storage> Core for BinaryFuseFilter<S> {
-    #[inline]
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        &mut self.common
-    }
+    common_accessors!();
 
     fn geometry(&self) -> Vec<u64> {
         [self.fingerprint_bits.into()]

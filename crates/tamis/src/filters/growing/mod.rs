@@ -21,6 +21,7 @@ use crate::key::KeyHasher;
 use crate::traits::batch::{CHUNK, Hashes};
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
+use crate::traits::forward::common_accessors;
 use crate::traits::rate::{self, LOWEST_FPR, MAX_KEYS};
 
 /// The file format depends on it, as stages added after loading take the same share of the rate.
@@ -225,15 +226,7 @@ impl<S: Storage> Filter for GrowingFilter<S> {
 }
 
 impl<S: Storage> Core for GrowingFilter<S> {
-    #[inline]
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        &mut self.common
-    }
+    common_accessors!();
 
     fn geometry(&self) -> Vec<u64> {
         let stages = self

@@ -51,6 +51,7 @@ use crate::container::kind::Kind;
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
+use crate::traits::forward::common_accessors;
 use crate::traits::rate;
 
 /// The smallest filter of a fixed set and the fastest to build. When large, it is fast in batches.
@@ -137,15 +138,7 @@ impl<S: Storage> Filter for LineFilter<S> {
 }
 
 impl<S: Storage> Core for LineFilter<S> {
-    #[inline]
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        &mut self.common
-    }
+    common_accessors!();
 
     fn geometry(&self) -> Vec<u64> {
         directory::to_words(self.shape, self.shards.iter().map(Shard::overflow))

@@ -30,6 +30,7 @@ use crate::key::KeyHasher;
 use crate::traits::batch::{Hashes, SMALLEST_BATCH, is_far};
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
+use crate::traits::forward::common_accessors;
 use crate::traits::insert::{Insert, InsertCore, insert_few};
 use crate::traits::rate::{self, Percent};
 
@@ -171,15 +172,7 @@ impl<S: Storage> Filter for PrefixFilter<S> {
 }
 
 impl<S: Storage> Core for PrefixFilter<S> {
-    #[inline]
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        &mut self.common
-    }
+    common_accessors!();
 
     fn geometry(&self) -> Vec<u64> {
         self.shape.words().into()

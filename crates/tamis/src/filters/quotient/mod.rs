@@ -35,6 +35,7 @@ use crate::key::KeyHasher;
 use crate::traits::batch::Hashes;
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
+use crate::traits::forward::common_accessors;
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::remove::{Remove, RemoveCore};
 
@@ -91,15 +92,10 @@ impl QuotientFilter {
     }
 
     fn empty(common: Common, sizing: Sizing) -> Result<Self, Error> {
-        Ok(Self {
-            common,
-            repeat: Repeat::Add,
-            shards: Shards::empty(sizing, 0)?,
-            storage: PhantomData,
-        })
+        Ok(Self::of(common, Repeat::Add, Shards::empty(sizing, 0)?))
     }
 
-    /// This filter, for good and in its file too, as one that only tells new keys from seen ones.
+    /// Turns this into a filter that only tells new keys from seen ones. It stays so, even when saved.
     ///
     /// An insert then adds nothing for a key that the filter already passes, however often it
     /// comes. Two keys may thus share an entry, so the filter refuses removals.
@@ -144,6 +140,15 @@ impl QuotientFilter {
 }
 
 impl<S: Storage> QuotientFilter<S> {
+    fn of(common: Common, repeat: Repeat, shards: Shards) -> Self {
+        Self {
+            common,
+            repeat,
+            shards,
+            storage: PhantomData,
+        }
+    }
+
     pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self, Error> {
         if header.is_window {
             return Err(error!(
@@ -159,12 +164,8 @@ impl<S: Storage> QuotientFilter<S> {
         #[allow(unsafe_code)]
         // SAFETY: the buffer and its clones stay in filters of this type, which cannot outlive `S`.
         let storage = unsafe { storage.into_buffer() };
-        Ok(Self {
-            common: Common::new(header.hasher),
-            repeat,
-            shards: Shards::from_words(words, 0, header, storage)?,
-            storage: PhantomData,
-        })
+        let shards = Shards::from_words(words, 0, header, storage)?;
+        Ok(Self::of(Common::new(header.hasher), repeat, shards))
     }
 
     /// The rate that the filter stays under up to its capacity. [`Filter::fpr`] is the rate now.
@@ -207,15 +208,7 @@ impl<S: Storage> Filter for QuotientFilter<S> {
 }
 
 impl<S: Storage> Core for QuotientFilter<S> {
-    #[inline]
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        &mut self.common
-    }
+    common_accessors!();
 
     fn geometry(&self) -> Vec<u64> {
         let repeat = u64::from(self.ignores_repeats());

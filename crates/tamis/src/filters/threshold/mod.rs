@@ -41,6 +41,7 @@ use crate::container::{Header, inconsistent, require};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
+use crate::traits::forward::common_accessors;
 use crate::traits::rate::with_hash_collisions;
 
 /// A blocked Bloom filter of a fixed set, with fewer false positives for its size.
@@ -157,15 +158,7 @@ impl<S: Storage> Filter for ThresholdFilter<S> {
 }
 
 impl<S: Storage> Core for ThresholdFilter<S> {
-    #[inline]
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        &mut self.common
-    }
+    common_accessors!();
 
     fn geometry(&self) -> Vec<u64> {
         self.geometry.to_words()

@@ -8,6 +8,7 @@ use core::time::Duration;
 
 use clock::{Clock, LABEL_BITS};
 
+use super::QuotientFilter;
 use super::shards::Shards;
 use super::sizing::Sizing;
 use super::table::Repeat;
@@ -19,6 +20,7 @@ use crate::key::KeyHasher;
 use crate::traits::batch::Hashes;
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter, describe};
+use crate::traits::forward::{forward_core, forward_filter};
 use crate::traits::insert::{Insert, InsertCore};
 
 const MAX_WINDOW_KEYS: u64 = 1 << 39;
@@ -76,7 +78,7 @@ fn nanoseconds(time: Duration) -> Result<u64, Error> {
 /// keys that are all distinct takes 19 bits for each at a rate of 0.1%.
 ///
 /// Its calls are those of [`Filter`] and [`Insert`], and its [kind](Filter::kind) is
-/// [`Kind::Quotient`]. But its file is its own: [`Self::load`] reads it, and
+/// [`Kind::Quotient`], though it takes no removals and no unions. Its file is its own: [`Self::load`] reads it, and
 /// [`AnyFilter`](crate::AnyFilter) refuses it as [`WrongKind`](crate::ErrorKind::WrongKind).
 ///
 /// A batch that fails has inserted the keys before [`Error::key_index`], and has set their flags.
@@ -99,11 +101,10 @@ fn nanoseconds(time: Duration) -> Result<u64, Error> {
 /// ```
 #[derive(Clone)]
 pub struct WindowFilter {
-    common: Common,
     window: Window,
     clock: Clock,
-    /// They hold no expired entry, so a lookup need not know the time.
-    shards: Shards,
+    /// Each has a label. None has expired, so a lookup need not know the time.
+    entries: QuotientFilter,
 }
 
 impl WindowFilter {
@@ -168,10 +169,9 @@ impl WindowFilter {
         let clock = Clock::new(window.length()?, shards.shard_count(), now);
         shards.set_labels(|shard| clock.label(shard));
         Ok(Self {
-            common,
             window,
             clock,
-            shards,
+            entries: QuotientFilter::of(common, Repeat::Renew, shards),
         })
     }
 
@@ -182,7 +182,7 @@ impl WindowFilter {
 
     /// The rate that the filter stays under. [`Filter::fpr`] is the rate now.
     pub fn max_fpr(&self) -> f64 {
-        self.shards.sizing().max_fpr
+        self.entries.max_fpr()
     }
 
     /// The latest time that [`Self::advance_to`] was told, or `None` for a window of keys.
@@ -216,17 +216,17 @@ impl WindowFilter {
             return Ok(());
         }
         let (level, later) = (
-            self.common.level,
+            self.entries.common.level,
             self.clock.at(self.clock.now().saturating_add(span)),
         );
-        self.shards.take_over(level)?;
-        for shard in 0..self.shards.shard_count() {
+        self.entries.shards.take_over(level)?;
+        for shard in 0..self.entries.shards.shard_count() {
             match self.clock.expiring(later, shard) {
                 0 => {}
-                labels => self.shards.forget(level, shard, labels)?,
+                labels => self.entries.shards.forget(level, shard, labels)?,
             }
         }
-        self.shards.set_labels(|shard| later.label(shard));
+        self.entries.shards.set_labels(|shard| later.label(shard));
         self.clock = later;
         Ok(())
     }
@@ -241,44 +241,21 @@ impl WindowFilter {
     }
 }
 
+macro_rules! with_entries {
+    ($window:expr, |$inner:ident| $body:expr) => {{
+        let WindowFilter {
+            entries: $inner, ..
+        } = $window;
+        $body
+    }};
+}
+
 impl Filter for WindowFilter {
-    fn kind(&self) -> Kind {
-        Kind::Quotient
-    }
-
-    fn key_count(&self) -> u64 {
-        self.shards.count()
-    }
-
-    fn capacity(&self) -> Option<u64> {
-        Some(self.shards.sizing().capacity)
-    }
-
-    fn fpr(&self) -> f64 {
-        self.shards.fpr()
-    }
-
-    #[inline]
-    fn contains_hash(&self, hash: u64) -> bool {
-        self.shards.contains(self.common.level, hash)
-    }
-
-    #[inline]
-    fn prefetch_hash(&self, hash: u64) {
-        self.shards.prefetch(hash);
-    }
+    forward_filter!(with_entries);
 }
 
 impl Core for WindowFilter {
-    #[inline]
-    fn common(&self) -> &Common {
-        &self.common
-    }
-
-    #[inline]
-    fn common_mut(&mut self) -> &mut Common {
-        &mut self.common
-    }
+    forward_core!(with_entries);
 
     fn is_window(&self) -> bool {
         true
@@ -289,16 +266,7 @@ impl Core for WindowFilter {
             Window::Keys(length) => [0, length, self.clock.now()],
             Window::Time(length) => [1, length.as_nanos() as u64, self.clock.now()],
         };
-        own.into_iter().chain(self.shards.words()).collect()
-    }
-
-    fn payload_parts(&self) -> Vec<&[u8]> {
-        self.shards.parts()
-    }
-
-    fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
-        self.shards
-            .contains_batch(self.common.level, hashes, answers);
+        own.into_iter().chain(self.entries.shards.words()).collect()
     }
 }
 
@@ -306,20 +274,20 @@ impl Insert for WindowFilter {}
 
 impl InsertCore for WindowFilter {
     fn prepare_for_inserts(&mut self) -> Result<(), Error> {
-        self.shards.take_over(self.common.level)
+        self.entries.prepare_for_inserts()
     }
 
     fn insert_single(&mut self, hash: u64) -> Result<bool, Error> {
-        let (level, (step, quiet)) = (self.common.level, self.pace());
+        let (level, (step, quiet)) = (self.entries.common.level, self.pace());
         if quiet > 0 {
-            let is_new = self.shards.insert(level, hash, Repeat::Renew)?;
+            let is_new = self.entries.shards.insert(level, hash, Repeat::Renew)?;
             self.clock.pass_quietly(step);
             return Ok(is_new);
         }
         // The key is judged by the time before it came, and labelled with the time after.
         let is_new = !self.contains_hash(hash);
         self.pass(step)?;
-        self.shards.insert(level, hash, Repeat::Renew)?;
+        self.entries.shards.insert(level, hash, Repeat::Renew)?;
         Ok(is_new)
     }
 
@@ -343,14 +311,19 @@ impl InsertCore for WindowFilter {
                 flags.into_iter().for_each(|flags| flags[0] = was_new);
             } else {
                 let (level, run) = (
-                    self.common.level,
+                    self.entries.common.level,
                     Hashes::Lazy {
                         count: length,
                         fill,
                     },
                 );
-                let outcome =
-                    (self.shards).insert_each(level, run, Repeat::Renew, flags, &mut Vec::new());
+                let outcome = (self.entries.shards).insert_each(
+                    level,
+                    run,
+                    Repeat::Renew,
+                    flags,
+                    &mut Vec::new(),
+                );
                 let inserted = outcome
                     .as_ref()
                     .err()
