@@ -1,0 +1,258 @@
+//! The forms in which C gives keys, and their way through the library's checked hasher.
+
+use std::borrow::Cow;
+use std::ffi::c_void;
+use std::slice;
+
+use tamis::{CheckedHasher, KeyHasher, KeyRef, KeyType};
+
+use crate::arguments::{array, can_be_array, invalid};
+use crate::status::tamis_status::{TAMIS_KEY_MISMATCH, TAMIS_OUT_OF_MEMORY};
+use crate::status::{Failure, Result, warn};
+
+/// Text that spells a key of the filter's type, as on the command line: "42" for an integer,
+/// "2024-05-17" for a date, and tabs between the parts of a key that has several.
+pub const TAMIS_FORM_TEXT: u32 = 1;
+/// The key's own bytes: a text or a domain name, the digest that a hex key spells, a UUID's 16.
+pub const TAMIS_FORM_BYTES: u32 = 2;
+/// An int64_t, for a filter of int, int128 or decimal keys.
+pub const TAMIS_FORM_INT: u32 = 3;
+/// A uint64_t, for the same filters.
+pub const TAMIS_FORM_UINT: u32 = 4;
+/// A uint64_t from a hash function of your own, for a filter that was built from such hashes.
+/// All 64 bits must look random. Give a weaker hash as an integer, which is mixed first.
+pub const TAMIS_FORM_HASH: u32 = 5;
+
+/// A text or a string of bytes in a batch.
+#[repr(C)]
+pub struct tamis_slice {
+    data: *const c_void,
+    size: usize,
+}
+
+/// A batch of keys. Make one with tamis_texts(), tamis_ints() or the like, at the end of this file.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tamis_keys {
+    /// A TAMIS_FORM_ constant.
+    form: u32,
+    /// An array of tamis_slice for texts and bytes, and otherwise of integers.
+    items: *const c_void,
+    pub(crate) count: usize,
+}
+
+/// A slice whose pointer has been checked. Only [`tamis_keys::read`] makes references to one.
+#[repr(transparent)]
+pub(crate) struct Slice(tamis_slice);
+
+// SAFETY: it stands for a `&[u8]`.
+unsafe impl Sync for Slice {}
+
+impl AsRef<[u8]> for Slice {
+    #[inline(always)]
+    fn as_ref(&self) -> &[u8] {
+        if self.0.data.is_null() {
+            return &[];
+        }
+        // SAFETY: `read` checked the size, and its caller vouched for the bytes.
+        unsafe { slice::from_raw_parts(self.0.data.cast(), self.0.size) }
+    }
+}
+
+impl tamis::Key for Slice {
+    #[inline(always)]
+    fn as_key(&self) -> KeyRef<'_> {
+        KeyRef::Bytes(self.as_ref())
+    }
+}
+
+impl tamis_keys {
+    /// # Safety
+    ///
+    /// As [`array`], for the items and for each slice among them.
+    pub(crate) unsafe fn read<'a>(self) -> Result<Keys<'a>> {
+        let Self { form, items, count } = self;
+        // SAFETY: the caller keeps the same contract, and the form tells the type of the items.
+        Ok(unsafe {
+            match form {
+                TAMIS_FORM_TEXT => Keys::Texts(slices(items, count)?),
+                TAMIS_FORM_BYTES => Keys::Bytes(slices(items, count)?),
+                TAMIS_FORM_INT => Keys::Ints(array(items.cast(), count, "keys")?),
+                TAMIS_FORM_UINT => Keys::Uints(array(items.cast(), count, "keys")?),
+                TAMIS_FORM_HASH => Keys::Hashes(array(items.cast(), count, "keys")?),
+                _ => return Err(invalid(format_args!("keys have no form {form}"))),
+            }
+        })
+    }
+}
+
+unsafe fn slices<'a>(items: *const c_void, count: usize) -> Result<&'a [Slice]> {
+    // SAFETY: the caller keeps the same contract, and no slice is read unless all pass.
+    let slices: &[Slice] = unsafe { array(items.cast(), count, "keys")? };
+    for (index, Slice(slice)) in slices.iter().enumerate() {
+        if !can_be_array(slice.data.cast::<u8>(), slice.size) {
+            // SAFETY: with such a pointer or size it only tells an empty key from a bad one.
+            unsafe { array(slice.data.cast::<u8>(), slice.size, "data") }.map_err(at_key(index))?;
+        }
+    }
+    Ok(slices)
+}
+
+/// The key of a single call.
+#[derive(Clone, Copy)]
+pub(crate) enum Key<'a> {
+    Text(&'a [u8]),
+    Bytes(&'a [u8]),
+    Int(i64),
+    Uint(u64),
+    Hash(u64),
+}
+
+impl Key<'_> {
+    /// # Safety
+    ///
+    /// As [`array`].
+    #[inline(always)]
+    pub(crate) unsafe fn text<T>(text: *const T, size: usize) -> Result<Self> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { array(text.cast(), size, "text") }.map(Self::Text)
+    }
+
+    /// # Safety
+    ///
+    /// As [`array`].
+    #[inline(always)]
+    pub(crate) unsafe fn bytes(bytes: *const c_void, size: usize) -> Result<Self> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { array(bytes.cast(), size, "bytes") }.map(Self::Bytes)
+    }
+
+    /// The hash, if the key can neither fail nor warn.
+    #[inline(always)]
+    pub(crate) fn hash_if_plain(self, hasher: &KeyHasher) -> Option<u64> {
+        match self {
+            Self::Text(bytes) | Self::Bytes(bytes) => CheckedHasher::hash_if_plain(hasher, bytes),
+            Self::Int(int) => CheckedHasher::hash_if_plain(hasher, &int),
+            Self::Uint(int) => CheckedHasher::hash_if_plain(hasher, &int),
+            Self::Hash(hash) => (hasher.key_type() == Some(KeyType::Hash)).then_some(hash),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn hash(self, hasher: &mut CheckedHasher) -> Result<u64> {
+        Ok(match self {
+            Self::Text(text) => hasher.hash_text(text)?,
+            Self::Bytes(bytes) => hasher.hash(bytes)?,
+            Self::Int(int) => hasher.hash(&int)?,
+            Self::Uint(int) => hasher.hash(&int)?,
+            Self::Hash(hash) => admit_hashes(hasher.hasher()).map(|()| hash)?,
+        })
+    }
+
+    /// The hash to look for, in a filter with this `hasher`.
+    #[inline(always)]
+    pub(crate) fn hash_to_find(self, hasher: &KeyHasher) -> Result<u64> {
+        #[cold]
+        #[inline(never)]
+        fn checked(key: Key<'_>, hasher: &KeyHasher) -> Result<u64> {
+            let mut hasher = CheckedHasher::for_queries(*hasher);
+            let hash = key.hash(&mut hasher)?;
+            warn(hasher.take_warnings());
+            Ok(hash)
+        }
+        match self.hash_if_plain(hasher) {
+            Some(hash) => Ok(hash),
+            None => checked(self, hasher),
+        }
+    }
+}
+
+/// C has no way to a filter's own hashes, so in a filter of keys a hash could only miss.
+fn admit_hashes(hasher: &KeyHasher) -> Result<()> {
+    let message = match hasher.key_types() {
+        _ if hasher.key_type() == Some(KeyType::Hash) => return Ok(()),
+        Some(types) => format!("the filter holds {types} keys, not hashes"),
+        None if hasher.trims() || hasher.ignores_case() => {
+            "a filter that trims or ignores case takes texts, not hashes".into()
+        }
+        None => return Ok(()),
+    };
+    Err(Failure::new(TAMIS_KEY_MISMATCH, message))
+}
+
+/// The keys of a batch.
+#[derive(Clone, Copy)]
+pub(crate) enum Keys<'a> {
+    Texts(&'a [Slice]),
+    Bytes(&'a [Slice]),
+    Ints(&'a [i64]),
+    Uints(&'a [u64]),
+    Hashes(&'a [u64]),
+}
+
+/// A batch whose keys are all of the filter's type.
+///
+/// Plain keys are left for the library to hash, which it does while it waits for memory.
+pub(crate) enum Checked<'a> {
+    Strings(&'a [Slice]),
+    Ints(&'a [u64]),
+    Hashes(Cow<'a, [u64]>),
+}
+
+impl<'a> Keys<'a> {
+    pub(crate) fn check(self, hasher: &mut CheckedHasher) -> Result<Checked<'a>> {
+        Ok(match self {
+            Self::Texts(keys) | Self::Bytes(keys) if are_plain(keys, hasher)? => {
+                Checked::Strings(keys)
+            }
+            Self::Ints(keys) if are_plain(keys, hasher)? => {
+                Checked::Ints(bytemuck::cast_slice(keys))
+            }
+            Self::Uints(keys) if are_plain(keys, hasher)? => Checked::Ints(keys),
+            Self::Texts(keys) => hash_each(keys, |key| hasher.hash_text(key))?,
+            Self::Bytes(keys) => hash_each(keys, |key| hasher.hash(key))?,
+            Self::Ints(keys) => hash_each(keys, |key| hasher.hash(key))?,
+            Self::Uints(keys) => hash_each(keys, |key| hasher.hash(key))?,
+            Self::Hashes(hashes) => {
+                admit_hashes(hasher.hasher())?;
+                Checked::Hashes(hashes.into())
+            }
+        })
+    }
+
+    /// [`Self::check`] for keys to look for, in a filter with this `hasher`.
+    pub(crate) fn check_to_find(self, hasher: &KeyHasher) -> Result<Checked<'a>> {
+        let mut hasher = CheckedHasher::for_queries(*hasher);
+        let checked = self.check(&mut hasher)?;
+        warn(hasher.take_warnings());
+        Ok(checked)
+    }
+}
+
+/// The keys have one form, so the first speaks for all. It also settles an empty filter's type.
+fn are_plain(keys: &[impl tamis::Key], hasher: &mut CheckedHasher) -> Result<bool> {
+    let Some(first) = keys.first() else {
+        return Ok(false);
+    };
+    if hasher.hasher().key_type().is_none() {
+        hasher.hash(first)?;
+    }
+    Ok(CheckedHasher::hash_if_plain(hasher.hasher(), first).is_some())
+}
+
+fn hash_each<K>(
+    keys: &[K],
+    mut hash: impl FnMut(&K) -> std::result::Result<u64, tamis::Error>,
+) -> Result<Checked<'static>> {
+    let mut hashes = Vec::new();
+    (hashes.try_reserve_exact(keys.len()))
+        .map_err(|error| Failure::new(TAMIS_OUT_OF_MEMORY, error))?;
+    for (index, key) in keys.iter().enumerate() {
+        hashes.push(hash(key).map_err(at_key(index))?);
+    }
+    Ok(Checked::Hashes(hashes.into()))
+}
+
+fn at_key<E: Into<Failure>>(index: usize) -> impl Fn(E) -> Failure {
+    move |error| error.into().about(format_args!("keys[{index}]"))
+}

@@ -1,0 +1,127 @@
+//! Asking a filter.
+
+use std::ffi::{c_char, c_void};
+use std::mem::MaybeUninit;
+
+use tamis::Filter;
+
+use crate::arguments::{array, required, result, results};
+use crate::filter::tamis_filter;
+use crate::keys::{Checked, Key, tamis_keys};
+use crate::status::{Result, guard, tamis_status};
+
+#[inline(always)]
+fn contains(
+    filter: Option<&tamis_filter>,
+    key: Result<Key<'_>>,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    guard(
+        #[inline(always)]
+        || {
+            let maybe = result(maybe, true, "maybe")?;
+            let filter = &required(filter, "filter")?.stored;
+            *maybe = filter.contains_hash(key?.hash_to_find(filter.hasher())?);
+            Ok(())
+        },
+    )
+}
+
+/// Sets `maybe` to whether the key that `text` spells may be in the filter; false is certain.
+/// See TAMIS_FORM_TEXT. A key that cannot be of the filter's type is a failure, never a "no".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tamis_filter_contains_text(
+    filter: Option<&tamis_filter>,
+    text: *const c_char,
+    size: usize,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    // SAFETY: the caller gives so many bytes.
+    contains(filter, unsafe { Key::text(text, size) }, maybe)
+}
+
+/// As tamis_filter_contains_text(), for a key in TAMIS_FORM_BYTES.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tamis_filter_contains_bytes(
+    filter: Option<&tamis_filter>,
+    bytes: *const c_void,
+    size: usize,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    // SAFETY: the caller gives so many bytes.
+    contains(filter, unsafe { Key::bytes(bytes, size) }, maybe)
+}
+
+/// As tamis_filter_contains_text(), for a key in TAMIS_FORM_INT.
+#[unsafe(no_mangle)]
+pub extern "C" fn tamis_filter_contains_int(
+    filter: Option<&tamis_filter>,
+    key: i64,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    contains(filter, Ok(Key::Int(key)), maybe)
+}
+
+/// As tamis_filter_contains_text(), for a key in TAMIS_FORM_UINT.
+#[unsafe(no_mangle)]
+pub extern "C" fn tamis_filter_contains_uint(
+    filter: Option<&tamis_filter>,
+    key: u64,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    contains(filter, Ok(Key::Uint(key)), maybe)
+}
+
+/// As tamis_filter_contains_text(), for a key in TAMIS_FORM_HASH.
+#[unsafe(no_mangle)]
+pub extern "C" fn tamis_filter_contains_hash(
+    filter: Option<&tamis_filter>,
+    hash: u64,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    contains(filter, Ok(Key::Hash(hash)), maybe)
+}
+
+/// Sets `answers[i]` to whether key i may be in the filter. On a large filter this is several
+/// times as fast as single calls. One bad key fails the whole batch.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tamis_filter_contains_many(
+    filter: Option<&tamis_filter>,
+    keys: tamis_keys,
+    answers: *mut bool,
+) -> tamis_status {
+    guard(|| {
+        // SAFETY: the caller gives the keys, and room for as many answers.
+        let (answers, keys) =
+            unsafe { (results(answers, keys.count, true, "answers")?, keys.read()?) };
+        let filter = &required(filter, "filter")?.stored;
+        match keys.check_to_find(filter.hasher())? {
+            Checked::Strings(keys) => filter.contains_many(keys, answers),
+            Checked::Ints(keys) => filter.contains_many(keys, answers),
+            Checked::Hashes(hashes) => filter.contains_hash_many(&hashes, answers),
+        }
+        Ok(())
+    })
+}
+
+/// Sets `maybe` to whether the domain name `text`, or a parent of it, may be in this filter of
+/// domain keys. A top-level name such as "com" is never asked as a parent.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tamis_filter_covers_domain(
+    filter: Option<&tamis_filter>,
+    text: *const c_char,
+    size: usize,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    guard(|| {
+        let maybe = result(maybe, true, "maybe")?;
+        let filter = &required(filter, "filter")?.stored;
+        // SAFETY: the caller gives so many bytes.
+        let name = unsafe { array(text.cast(), size, "text")? };
+        let covers = filter.covers_domain(name)?;
+        // For its warnings.
+        Key::Text(name).hash_to_find(filter.hasher())?;
+        *maybe = covers;
+        Ok(())
+    })
+}
