@@ -8,6 +8,7 @@ use std::time::Instant;
 use tamis::{AnyFilter, Builder, Filter, Insert, KeyType, Kind, Remove};
 
 const PASSES: usize = 9;
+const UNTIMED: usize = 16;
 const ASKED: u64 = 1 << 18;
 
 type Handle = *mut c_void;
@@ -41,7 +42,8 @@ struct Race<'a, K, C> {
 }
 
 impl<K, C> Race<'_, K, C> {
-    /// The best time of each side, as two cells. Each pass gets a fresh copy of the filter.
+    /// The best time of each side, as two cells. Each pass gets a fresh copy of the filter, and
+    /// starts with a few keys untimed: the first insert checks a loaded filter, which reads all of it.
     fn run(&self, c: Loop, rust: impl Fn(&mut AnyFilter, &[K], &mut [bool])) -> String {
         let (bytes, count) = (self.filter.to_bytes(), self.keys.len());
         let (mut ours, mut theirs) = (vec![false; count], vec![true; count]);
@@ -49,6 +51,7 @@ impl<K, C> Race<'_, K, C> {
         let since = |start: Instant| start.elapsed().as_secs_f64() * 1e9 / count as f64;
         for _ in 0..PASSES {
             let mut filter = self.filter.try_clone().unwrap();
+            rust(&mut filter, &self.keys[..UNTIMED], &mut ours[..UNTIMED]);
             let start = Instant::now();
             rust(black_box(&mut filter), self.keys, &mut ours);
             rust_best = rust_best.min(since(start));
@@ -60,6 +63,12 @@ impl<K, C> Race<'_, K, C> {
                 assert_eq!(
                     tamis_filter_from_bytes(bytes.as_ptr(), bytes.len(), 0, &mut handle),
                     0
+                );
+                c(
+                    handle,
+                    self.c_keys.as_ptr().cast(),
+                    UNTIMED,
+                    theirs.as_mut_ptr(),
                 );
                 let start = Instant::now();
                 assert_eq!(
@@ -103,7 +112,7 @@ fn asked(size: u64) -> impl Iterator<Item = u64> {
 fn of_ints(kind: Kind, size: u64, name: &str) {
     let members = Vec::from_iter(0..size);
     let keys = &Vec::from_iter(asked(size));
-    let capacity = (kind != Kind::Line).then_some(size + ASKED);
+    let capacity = (kind != Kind::Line).then_some(size + ASKED + UNTIMED as u64);
     let builder = Builder::new()
         .kind(kind)
         .option("capacity", capacity)
@@ -142,7 +151,7 @@ fn of_texts(kind: Kind, key_type: KeyType, size: u64) {
         KeyType::Hex => format!("{number:040x}"),
         _ => format!("host{number}.example"),
     };
-    let capacity = (kind != Kind::Line).then_some(size + ASKED);
+    let capacity = (kind != Kind::Line).then_some(size + ASKED + UNTIMED as u64);
     let builder = Builder::new().kind(kind).key_type(key_type);
     let mut stream = builder
         .option("capacity", capacity)

@@ -197,7 +197,7 @@ tamis_status tamis_filter_covers_domain(const tamis_filter *filter,
 // `is_new`, unless it is NULL, is set to whether the filter would have denied the key before.
 //
 // An empty filter takes its key type from its first key. Past its capacity a Bloom filter warns,
-// and the other kinds fail. No failure loses a key that was accepted before.
+// and a prefix or quotient filter fails. No failure loses a key that was accepted before.
 tamis_status tamis_filter_insert_text(tamis_filter *filter,
                                       const char *text,
                                       size_t size,

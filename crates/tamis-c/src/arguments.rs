@@ -18,7 +18,7 @@ pub(crate) fn invalid(message: impl Display) -> Failure {
 
 #[cold]
 #[inline(never)]
-fn null(name: &str) -> Failure {
+pub(crate) fn null(name: &str) -> Failure {
     invalid(format_args!("`{name}` is null"))
 }
 

@@ -4,11 +4,11 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::time::Duration;
 
-use tamis::{CheckedHasher, Filter, Insert, Remove, StoredFilter};
+use tamis::{CheckedHasher, Filter, Insert, OverfillWatch, Remove, StoredFilter};
 
 use crate::arguments::{required, results};
-use crate::filter::tamis_filter;
-use crate::keys::{Checked, Key, tamis_keys};
+use crate::filter::{by_kind, tamis_filter, without_filter};
+use crate::keys::{Checked, Key, MakeKey, hash_to_find, tamis_keys};
 use crate::status::tamis_status::TAMIS_WRONG_KIND;
 use crate::status::{Failure, Result, guard, tamis_status, warn};
 
@@ -38,31 +38,45 @@ unsafe fn wanted<'a>(flags: *mut bool, count: usize, name: &str) -> Result<Optio
 }
 
 #[inline(always)]
-fn insert(
+fn insert<'a>(
     filter: Option<&mut tamis_filter>,
-    key: Result<Key<'_>>,
+    key: impl MakeKey<'a>,
     is_new: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    let Some(tamis_filter { stored, watch }) = filter else {
+        return without_filter(is_new, false);
+    };
+    by_kind!(stored, Bloom | Prefix | Quotient, |filter| insert_into(
+        filter, key, is_new, watch
+    ))
+}
+
+/// It is `extern` so that it cannot unwind, which lets its caller jump here.
+#[inline(never)]
+extern "C" fn insert_into<'a>(
+    filter: &mut impl Insert,
+    key: impl MakeKey<'a>,
+    is_new: Option<&mut MaybeUninit<bool>>,
+    watch: &mut OverfillWatch,
 ) -> tamis_status {
     reporting(
         is_new,
         #[inline(always)]
         || {
-            let (tamis_filter { stored, watch }, key) = (required(filter, "filter")?, key?);
-            let hash = match key.hash_if_plain(stored.hasher()) {
+            let hash = match key()?.hash_if_plain(filter.hasher()) {
                 Some(hash) => hash,
-                None => admit(stored, key)?,
+                None => admit(filter, key()?)?,
             };
-            let is_new = stored.insert_hash(hash)?;
-            warn(watch.count(stored, is_new.into()));
+            let is_new = filter.insert_hash(hash)?;
+            warn(watch.count(filter, is_new.into()));
             Ok(is_new)
         },
     )
 }
 
 /// The hash of `key`, once `filter` has taken over what the key settles, such as its type.
-#[cold]
 #[inline(never)]
-fn admit(filter: &mut StoredFilter, key: Key<'_>) -> Result<u64> {
+fn admit(filter: &mut impl Insert, key: Key<'_>) -> Result<u64> {
     let mut hasher = CheckedHasher::for_inserts(*filter.hasher());
     let hash = key.hash(&mut hasher)?;
     filter.adopt(hasher.hasher())?;
@@ -71,26 +85,25 @@ fn admit(filter: &mut StoredFilter, key: Key<'_>) -> Result<u64> {
 }
 
 #[inline(always)]
-fn remove(
+fn remove<'a>(
     filter: Option<&mut tamis_filter>,
-    key: Result<Key<'_>>,
+    key: impl MakeKey<'a>,
     was_there: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    reporting(
+    let Some(filter) = filter else {
+        return without_filter(was_there, false);
+    };
+    by_kind!(&mut filter.stored, Quotient, |filter| reporting(
         was_there,
-        #[inline(always)]
-        || {
-            let filter = &mut required(filter, "filter")?.stored;
-            Ok(filter.remove_hash(key?.hash_to_find(filter.hasher())?)?)
-        },
-    )
+        || Ok(filter.remove_hash(hash_to_find(key, filter.hasher())?)?)
+    ))
 }
 
 /// Adds the key that `text` spells to a Bloom, prefix, growing, quotient or window filter.
 /// `is_new`, unless it is NULL, is set to whether the filter would have denied the key before.
 ///
 /// An empty filter takes its key type from its first key. Past its capacity a Bloom filter warns,
-/// and the other kinds fail. No failure loses a key that was accepted before.
+/// and a prefix or quotient filter fails. No failure loses a key that was accepted before.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tamis_filter_insert_text(
     filter: Option<&mut tamis_filter>,
@@ -99,7 +112,7 @@ pub unsafe extern "C" fn tamis_filter_insert_text(
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
     // SAFETY: the caller gives so many bytes.
-    insert(filter, unsafe { Key::text(text, size) }, is_new)
+    insert(filter, move || unsafe { Key::text(text, size) }, is_new)
 }
 
 /// As tamis_filter_insert_text(), for a key in TAMIS_FORM_BYTES.
@@ -111,7 +124,7 @@ pub unsafe extern "C" fn tamis_filter_insert_bytes(
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
     // SAFETY: the caller gives so many bytes.
-    insert(filter, unsafe { Key::bytes(bytes, size) }, is_new)
+    insert(filter, move || unsafe { Key::bytes(bytes, size) }, is_new)
 }
 
 /// As tamis_filter_insert_text(), for a key in TAMIS_FORM_INT.
@@ -121,7 +134,7 @@ pub extern "C" fn tamis_filter_insert_int(
     key: i64,
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    insert(filter, Ok(Key::Int(key)), is_new)
+    insert(filter, move || Ok(Key::Int(key)), is_new)
 }
 
 /// As tamis_filter_insert_text(), for a key in TAMIS_FORM_UINT.
@@ -131,7 +144,7 @@ pub extern "C" fn tamis_filter_insert_uint(
     key: u64,
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    insert(filter, Ok(Key::Uint(key)), is_new)
+    insert(filter, move || Ok(Key::Uint(key)), is_new)
 }
 
 /// As tamis_filter_insert_text(), for a key in TAMIS_FORM_HASH.
@@ -141,7 +154,7 @@ pub extern "C" fn tamis_filter_insert_hash(
     hash: u64,
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    insert(filter, Ok(Key::Hash(hash)), is_new)
+    insert(filter, move || Ok(Key::Hash(hash)), is_new)
 }
 
 /// Adds each key. `is_new` is NULL, or gets a flag for each, as single calls would set it.
@@ -190,7 +203,7 @@ pub unsafe extern "C" fn tamis_filter_remove_text(
     was_there: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
     // SAFETY: the caller gives so many bytes.
-    remove(filter, unsafe { Key::text(text, size) }, was_there)
+    remove(filter, move || unsafe { Key::text(text, size) }, was_there)
 }
 
 /// As tamis_filter_remove_text(), for a key in TAMIS_FORM_BYTES.
@@ -202,7 +215,11 @@ pub unsafe extern "C" fn tamis_filter_remove_bytes(
     was_there: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
     // SAFETY: the caller gives so many bytes.
-    remove(filter, unsafe { Key::bytes(bytes, size) }, was_there)
+    remove(
+        filter,
+        move || unsafe { Key::bytes(bytes, size) },
+        was_there,
+    )
 }
 
 /// As tamis_filter_remove_text(), for a key in TAMIS_FORM_INT.
@@ -212,7 +229,7 @@ pub extern "C" fn tamis_filter_remove_int(
     key: i64,
     was_there: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    remove(filter, Ok(Key::Int(key)), was_there)
+    remove(filter, move || Ok(Key::Int(key)), was_there)
 }
 
 /// As tamis_filter_remove_text(), for a key in TAMIS_FORM_UINT.
@@ -222,7 +239,7 @@ pub extern "C" fn tamis_filter_remove_uint(
     key: u64,
     was_there: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    remove(filter, Ok(Key::Uint(key)), was_there)
+    remove(filter, move || Ok(Key::Uint(key)), was_there)
 }
 
 /// As tamis_filter_remove_text(), for a key in TAMIS_FORM_HASH.
@@ -232,7 +249,7 @@ pub extern "C" fn tamis_filter_remove_hash(
     hash: u64,
     was_there: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    remove(filter, Ok(Key::Hash(hash)), was_there)
+    remove(filter, move || Ok(Key::Hash(hash)), was_there)
 }
 
 /// Removes each key. `was_there` is NULL, or gets a flag for each. A batch that fails removes

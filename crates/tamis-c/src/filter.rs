@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 
 use tamis::{AnyFilter, ErrorKind, Filter, OpenOptions, OverfillWatch, StoredFilter, WindowFilter};
 
-use crate::arguments::{about_file, array, file_path, invalid, required, result, room};
+use crate::arguments::{about_file, array, file_path, invalid, null, required, result, room};
 use crate::status::{Result, guard, tamis_status};
 
 /// Use the file or the bytes where they lie. Until the filter is freed, the bytes must stay, and
@@ -25,6 +25,21 @@ pub struct tamis_filter {
     pub(crate) watch: OverfillWatch,
 }
 
+/// Evaluates `$body` with `$inner` as the filter inside `$stored` if that is one of these kinds,
+/// and otherwise as `$stored` itself.
+///
+/// A single call thus branches on the kind once, and jumps to code for that kind alone. Through
+/// `StoredFilter` it would branch twice, and save the registers that the largest kind needs.
+macro_rules! by_kind {
+    ($stored:expr, $($kind:ident)|+, |$inner:ident| $body:expr) => {
+        match $stored {
+            $(tamis::StoredFilter::Lasting(tamis::AnyFilter::$kind($inner)) => $body,)+
+            $inner => $body,
+        }
+    };
+}
+pub(crate) use by_kind;
+
 // The header promises it.
 const _: () = {
     const fn can_be_shared<T: Send + Sync>() {}
@@ -35,6 +50,19 @@ const _: () = {
 pub(crate) fn handle(stored: StoredFilter, most_keys: u64) -> *mut tamis_filter {
     let watch = OverfillWatch::new(&stored, most_keys);
     Box::into_raw(Box::new(tamis_filter { stored, watch }))
+}
+
+/// Ends a single call whose filter is null.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn without_filter(
+    flag: Option<&mut MaybeUninit<bool>>,
+    on_failure: bool,
+) -> tamis_status {
+    if let Some(flag) = flag {
+        flag.write(on_failure);
+    }
+    guard(|| Err(null("filter")))
 }
 
 struct Flags {

@@ -41,22 +41,38 @@ pub struct tamis_keys {
     pub(crate) count: usize,
 }
 
-/// A slice whose pointer has been checked. Only [`tamis_keys::read`] makes references to one.
+/// A slice that the caller vouches for. Only [`tamis_keys::read`] makes references to one.
 #[repr(transparent)]
 pub(crate) struct Slice(tamis_slice);
 
 // SAFETY: it stands for a `&[u8]`.
 unsafe impl Sync for Slice {}
 
+impl Slice {
+    #[inline(always)]
+    fn bytes(&self) -> Result<&[u8]> {
+        // SAFETY: the caller of `read` vouched for the bytes.
+        unsafe { array(self.0.data.cast(), self.0.size, "data") }
+    }
+}
+
+/// A slice that cannot be one reads as empty, until [`check_pointers`] refuses it.
 impl AsRef<[u8]> for Slice {
     #[inline(always)]
     fn as_ref(&self) -> &[u8] {
-        if self.0.data.is_null() {
-            return &[];
+        let (data, size) = (self.0.data.cast::<u8>(), self.0.size);
+        if !can_be_array(data, size) {
+            return no_bytes();
         }
-        // SAFETY: `read` checked the size, and its caller vouched for the bytes.
-        unsafe { slice::from_raw_parts(self.0.data.cast(), self.0.size) }
+        // SAFETY: they were just checked, and the caller of `read` vouched for the bytes.
+        unsafe { slice::from_raw_parts(data, size) }
     }
+}
+
+/// As a cold call it makes the test above a branch, which is cheaper than a choice of values.
+#[cold]
+fn no_bytes() -> &'static [u8] {
+    &[]
 }
 
 impl tamis::Key for Slice {
@@ -75,8 +91,8 @@ impl tamis_keys {
         // SAFETY: the caller keeps the same contract, and the form tells the type of the items.
         Ok(unsafe {
             match form {
-                TAMIS_FORM_TEXT => Keys::Texts(slices(items, count)?),
-                TAMIS_FORM_BYTES => Keys::Bytes(slices(items, count)?),
+                TAMIS_FORM_TEXT => Keys::Texts(array(items.cast(), count, "keys")?),
+                TAMIS_FORM_BYTES => Keys::Bytes(array(items.cast(), count, "keys")?),
                 TAMIS_FORM_INT => Keys::Ints(array(items.cast(), count, "keys")?),
                 TAMIS_FORM_UINT => Keys::Uints(array(items.cast(), count, "keys")?),
                 TAMIS_FORM_HASH => Keys::Hashes(array(items.cast(), count, "keys")?),
@@ -86,16 +102,16 @@ impl tamis_keys {
     }
 }
 
-unsafe fn slices<'a>(items: *const c_void, count: usize) -> Result<&'a [Slice]> {
-    // SAFETY: the caller keeps the same contract, and no slice is read unless all pass.
-    let slices: &[Slice] = unsafe { array(items.cast(), count, "keys")? };
-    for (index, Slice(slice)) in slices.iter().enumerate() {
-        if !can_be_array(slice.data.cast::<u8>(), slice.size) {
-            // SAFETY: with such a pointer or size it only tells an empty key from a bad one.
-            unsafe { array(slice.data.cast::<u8>(), slice.size, "data") }.map_err(at_key(index))?;
+/// `first` is the index of the first of `keys` in their batch.
+pub(crate) fn check_pointers(keys: &[Slice], first: usize) -> Result<()> {
+    // With no branch: the top bit is set for every null pointer and impossible size.
+    let doubt = |Slice(key): &Slice| (key.data.addr().wrapping_sub(1) | key.size).cast_signed();
+    if keys.iter().fold(0, |all, key| all | doubt(key)) < 0 {
+        for (index, key) in (first..).zip(keys) {
+            key.bytes().map_err(at_key(index))?;
         }
     }
-    Ok(slices)
+    Ok(())
 }
 
 /// The key of a single call.
@@ -133,7 +149,7 @@ impl Key<'_> {
         match self {
             Self::Text(bytes) | Self::Bytes(bytes) => CheckedHasher::hash_if_plain(hasher, bytes),
             Self::Int(int) => CheckedHasher::hash_if_plain(hasher, &int),
-            Self::Uint(int) => CheckedHasher::hash_if_plain(hasher, &int),
+            Self::Uint(int) => CheckedHasher::hash_if_plain(hasher, &KeyRef::Int(int)),
             Self::Hash(hash) => (hasher.key_type() == Some(KeyType::Hash)).then_some(hash),
         }
     }
@@ -148,22 +164,26 @@ impl Key<'_> {
             Self::Hash(hash) => admit_hashes(hasher.hasher()).map(|()| hash)?,
         })
     }
+}
 
-    /// The hash to look for, in a filter with this `hasher`.
-    #[inline(always)]
-    pub(crate) fn hash_to_find(self, hasher: &KeyHasher) -> Result<u64> {
-        #[cold]
-        #[inline(never)]
-        fn checked(key: Key<'_>, hasher: &KeyHasher) -> Result<u64> {
-            let mut hasher = CheckedHasher::for_queries(*hasher);
-            let hash = key.hash(&mut hasher)?;
-            warn(hasher.take_warnings());
-            Ok(hash)
-        }
-        match self.hash_if_plain(hasher) {
-            Some(hash) => Ok(hash),
-            None => checked(self, hasher),
-        }
+/// Makes the key of a single call. Being a closure, it gives each form of key code of its own.
+pub(crate) trait MakeKey<'a>: Fn() -> Result<Key<'a>> + Copy {}
+
+impl<'a, F: Fn() -> Result<Key<'a>> + Copy> MakeKey<'a> for F {}
+
+/// The hash to look for, in a filter with this `hasher`.
+#[inline(always)]
+pub(crate) fn hash_to_find<'a>(key: impl MakeKey<'a>, hasher: &KeyHasher) -> Result<u64> {
+    #[inline(never)]
+    fn checked(key: Key<'_>, hasher: &KeyHasher) -> Result<u64> {
+        let mut hasher = CheckedHasher::for_queries(*hasher);
+        let hash = key.hash(&mut hasher)?;
+        warn(hasher.take_warnings());
+        Ok(hash)
+    }
+    match key()?.hash_if_plain(hasher) {
+        Some(hash) => Ok(hash),
+        None => checked(key()?, hasher),
     }
 }
 
@@ -199,8 +219,22 @@ pub(crate) enum Checked<'a> {
     Hashes(Cow<'a, [u64]>),
 }
 
+impl Checked<'_> {
+    fn with_pointers_checked(self) -> Result<Self> {
+        if let Self::Strings(keys) = self {
+            check_pointers(keys, 0)?;
+        }
+        Ok(self)
+    }
+}
+
 impl<'a> Keys<'a> {
     pub(crate) fn check(self, hasher: &mut CheckedHasher) -> Result<Checked<'a>> {
+        self.check_types(hasher)?.with_pointers_checked()
+    }
+
+    /// It leaves the pointers of [`Checked::Strings`] to be checked.
+    fn check_types(self, hasher: &mut CheckedHasher) -> Result<Checked<'a>> {
         Ok(match self {
             Self::Texts(keys) | Self::Bytes(keys) if are_plain(keys, hasher)? => {
                 Checked::Strings(keys)
@@ -209,10 +243,10 @@ impl<'a> Keys<'a> {
                 Checked::Ints(bytemuck::cast_slice(keys))
             }
             Self::Uints(keys) if are_plain(keys, hasher)? => Checked::Ints(keys),
-            Self::Texts(keys) => hash_each(keys, |key| hasher.hash_text(key))?,
-            Self::Bytes(keys) => hash_each(keys, |key| hasher.hash(key))?,
-            Self::Ints(keys) => hash_each(keys, |key| hasher.hash(key))?,
-            Self::Uints(keys) => hash_each(keys, |key| hasher.hash(key))?,
+            Self::Texts(keys) => hash_each(keys, |key| Ok(hasher.hash_text(key.bytes()?)?))?,
+            Self::Bytes(keys) => hash_each(keys, |key| Ok(hasher.hash(key.bytes()?)?))?,
+            Self::Ints(keys) => hash_each(keys, |key| Ok(hasher.hash(key)?))?,
+            Self::Uints(keys) => hash_each(keys, |key| Ok(hasher.hash(key)?))?,
             Self::Hashes(hashes) => {
                 admit_hashes(hasher.hasher())?;
                 Checked::Hashes(hashes.into())
@@ -222,8 +256,13 @@ impl<'a> Keys<'a> {
 
     /// [`Self::check`] for keys to look for, in a filter with this `hasher`.
     pub(crate) fn check_to_find(self, hasher: &KeyHasher) -> Result<Checked<'a>> {
+        self.check_types_to_find(hasher)?.with_pointers_checked()
+    }
+
+    /// The same for [`Self::check_types`].
+    pub(crate) fn check_types_to_find(self, hasher: &KeyHasher) -> Result<Checked<'a>> {
         let mut hasher = CheckedHasher::for_queries(*hasher);
-        let checked = self.check(&mut hasher)?;
+        let checked = self.check_types(&mut hasher)?;
         warn(hasher.take_warnings());
         Ok(checked)
     }
@@ -240,10 +279,7 @@ fn are_plain(keys: &[impl tamis::Key], hasher: &mut CheckedHasher) -> Result<boo
     Ok(CheckedHasher::hash_if_plain(hasher.hasher(), first).is_some())
 }
 
-fn hash_each<K>(
-    keys: &[K],
-    mut hash: impl FnMut(&K) -> std::result::Result<u64, tamis::Error>,
-) -> Result<Checked<'static>> {
+fn hash_each<K>(keys: &[K], mut hash: impl FnMut(&K) -> Result<u64>) -> Result<Checked<'static>> {
     let mut hashes = Vec::new();
     (hashes.try_reserve_exact(keys.len()))
         .map_err(|error| Failure::new(TAMIS_OUT_OF_MEMORY, error))?;
@@ -253,6 +289,6 @@ fn hash_each<K>(
     Ok(Checked::Hashes(hashes.into()))
 }
 
-fn at_key<E: Into<Failure>>(index: usize) -> impl Fn(E) -> Failure {
-    move |error| error.into().about(format_args!("keys[{index}]"))
+fn at_key(index: usize) -> impl Fn(Failure) -> Failure {
+    move |failure| failure.about(format_args!("keys[{index}]"))
 }

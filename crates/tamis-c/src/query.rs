@@ -3,25 +3,41 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use tamis::Filter;
+use tamis::{Filter, StoredFilter};
 
 use crate::arguments::{array, required, result, results};
-use crate::filter::tamis_filter;
-use crate::keys::{Checked, Key, tamis_keys};
+use crate::filter::{by_kind, tamis_filter, without_filter};
+use crate::keys::{Checked, Key, MakeKey, Slice, check_pointers, hash_to_find, tamis_keys};
 use crate::status::{Result, guard, tamis_status};
 
 #[inline(always)]
-fn contains(
+fn contains<'a>(
     filter: Option<&tamis_filter>,
-    key: Result<Key<'_>>,
+    key: impl MakeKey<'a>,
+    maybe: Option<&mut MaybeUninit<bool>>,
+) -> tamis_status {
+    let Some(filter) = filter else {
+        return without_filter(maybe, true);
+    };
+    by_kind!(
+        &filter.stored,
+        Line | Bloom | Prefix | Fuse | Threshold | Quotient,
+        |filter| contains_in(filter, key, maybe)
+    )
+}
+
+/// It is `extern` so that it cannot unwind, which lets its caller jump here.
+#[inline(never)]
+extern "C" fn contains_in<'a>(
+    filter: &impl Filter,
+    key: impl MakeKey<'a>,
     maybe: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
     guard(
         #[inline(always)]
         || {
             let maybe = result(maybe, true, "maybe")?;
-            let filter = &required(filter, "filter")?.stored;
-            *maybe = filter.contains_hash(key?.hash_to_find(filter.hasher())?);
+            *maybe = filter.contains_hash(hash_to_find(key, filter.hasher())?);
             Ok(())
         },
     )
@@ -37,7 +53,7 @@ pub unsafe extern "C" fn tamis_filter_contains_text(
     maybe: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
     // SAFETY: the caller gives so many bytes.
-    contains(filter, unsafe { Key::text(text, size) }, maybe)
+    contains(filter, move || unsafe { Key::text(text, size) }, maybe)
 }
 
 /// As tamis_filter_contains_text(), for a key in TAMIS_FORM_BYTES.
@@ -49,7 +65,7 @@ pub unsafe extern "C" fn tamis_filter_contains_bytes(
     maybe: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
     // SAFETY: the caller gives so many bytes.
-    contains(filter, unsafe { Key::bytes(bytes, size) }, maybe)
+    contains(filter, move || unsafe { Key::bytes(bytes, size) }, maybe)
 }
 
 /// As tamis_filter_contains_text(), for a key in TAMIS_FORM_INT.
@@ -59,7 +75,7 @@ pub extern "C" fn tamis_filter_contains_int(
     key: i64,
     maybe: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    contains(filter, Ok(Key::Int(key)), maybe)
+    contains(filter, move || Ok(Key::Int(key)), maybe)
 }
 
 /// As tamis_filter_contains_text(), for a key in TAMIS_FORM_UINT.
@@ -69,7 +85,7 @@ pub extern "C" fn tamis_filter_contains_uint(
     key: u64,
     maybe: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    contains(filter, Ok(Key::Uint(key)), maybe)
+    contains(filter, move || Ok(Key::Uint(key)), maybe)
 }
 
 /// As tamis_filter_contains_text(), for a key in TAMIS_FORM_HASH.
@@ -79,7 +95,7 @@ pub extern "C" fn tamis_filter_contains_hash(
     hash: u64,
     maybe: Option<&mut MaybeUninit<bool>>,
 ) -> tamis_status {
-    contains(filter, Ok(Key::Hash(hash)), maybe)
+    contains(filter, move || Ok(Key::Hash(hash)), maybe)
 }
 
 /// Sets `answers[i]` to whether key i may be in the filter. On a large filter this is several
@@ -95,13 +111,27 @@ pub unsafe extern "C" fn tamis_filter_contains_many(
         let (answers, keys) =
             unsafe { (results(answers, keys.count, true, "answers")?, keys.read()?) };
         let filter = &required(filter, "filter")?.stored;
-        match keys.check_to_find(filter.hasher())? {
-            Checked::Strings(keys) => filter.contains_many(keys, answers),
+        match keys.check_types_to_find(filter.hasher())? {
+            Checked::Strings(keys) => {
+                contains_strings(filter, keys, answers).inspect_err(|_| answers.fill(true))?
+            }
             Checked::Ints(keys) => filter.contains_many(keys, answers),
             Checked::Hashes(hashes) => filter.contains_hash_many(&hashes, answers),
         }
         Ok(())
     })
+}
+
+/// Checks each piece's pointers after its lookups, which have brought them into the cache. A pass
+/// of its own, beforehand, cost a third more.
+fn contains_strings(filter: &StoredFilter, keys: &[Slice], answers: &mut [bool]) -> Result<()> {
+    const PIECE: usize = 4096;
+    let pieces = keys.chunks(PIECE).zip(answers.chunks_mut(PIECE));
+    for (first, (keys, answers)) in (0..).step_by(PIECE).zip(pieces) {
+        filter.contains_many(keys, answers);
+        check_pointers(keys, first)?;
+    }
+    Ok(())
 }
 
 /// Sets `maybe` to whether the domain name `text`, or a parent of it, may be in this filter of
@@ -120,7 +150,7 @@ pub unsafe extern "C" fn tamis_filter_covers_domain(
         let name = unsafe { array(text.cast(), size, "text")? };
         let covers = filter.covers_domain(name)?;
         // For its warnings.
-        Key::Text(name).hash_to_find(filter.hasher())?;
+        hash_to_find(|| Ok(Key::Text(name)), filter.hasher())?;
         *maybe = covers;
         Ok(())
     })

@@ -135,7 +135,9 @@ pub(crate) fn warn(warnings: impl IntoIterator<Item = Warning>) {
             messages.warnings.push(warning);
         });
     }
-    warnings.into_iter().for_each(keep);
+    for warning in warnings {
+        keep(warning);
+    }
 }
 
 /// The release of the library that is running, such as "0.2.0".

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -262,8 +263,10 @@ def check_an_example(*command):
 
 
 def test_go_reads_the_command_s_file():
-    run("go", "vet", CRATE / "examples/check.go")
-    run("go", "build", "-o", "check", CRATE / "examples/check.go")
+    # Go caches a build by the path of its source, and would keep the flags of an earlier prefix.
+    source = shutil.copy(CRATE / "examples/check.go", *pkg_config("--variable=prefix"))
+    run("go", "vet", source)
+    run("go", "build", "-o", "check", source)
     check_an_example("./check")
 
 

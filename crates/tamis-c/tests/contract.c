@@ -184,6 +184,20 @@ static void only_what_is_empty_may_be_null(void) {
                      crooked = {TAMIS_FORM_INT, (const char *)PRIMES + 1, 1};
     FAILS_TO_MAYBE(tamis_filter_contains_many(filter, formless, &maybe), invalid, "no form 0");
     FAILS_TO_MAYBE(tamis_filter_contains_many(filter, crooked, &maybe), invalid, "aligned");
+
+    // Long enough to be asked in pieces.
+    static tamis_slice many[5000];
+    static bool all[5000];
+    for (int index = 0; index < 5000; index++)
+        many[index] = TREES[index % 3];
+    many[4999] = keys[1];
+    FAILS(tamis_filter_contains_many(filter, tamis_texts(many, 5000), all), invalid, "keys[4999]");
+    CHECK(memchr(all, false, sizeof all) == NULL);
+    tamis_filter_free(filter);
+
+    filter = empty("bloom", 10);
+    FAILS(tamis_filter_insert_many(filter, tamis_texts(many, 5000), all), invalid, "keys[4999]");
+    CHECK(!has(filter, "ash") && memchr(all, true, sizeof all) == NULL);
     tamis_filter_free(filter);
 }
 

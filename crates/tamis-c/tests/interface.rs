@@ -40,10 +40,8 @@ fn a_panic_becomes_a_status_and_a_message() {
         });
         assert_eq!(status, status::tamis_status::TAMIS_INTERNAL_ERROR);
         // SAFETY: the message lasts until this thread's next failure.
-        assert_eq!(
-            unsafe { CStr::from_ptr(status::tamis_last_error()) },
-            expected
-        );
+        let message = unsafe { CStr::from_ptr(status::tamis_last_error()) };
+        assert_eq!(message, expected);
     };
     check(&|| panic!("plain"), c"a bug in tamis: plain");
     check(
