@@ -115,6 +115,11 @@ impl StoredFilter {
         parse_whole(Buffer::copy_of(bytes)?, Checksums::Both)
     }
 
+    /// As [`AnyFilter::from_shared`], but it takes a window filter too.
+    pub fn from_shared(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
+        parse_whole(Buffer::sharing(bytes), Checksums::Both)
+    }
+
     /// As [`AnyFilter::read_from`], but it takes a window filter too.
     #[cfg(feature = "std")]
     pub fn read_from(mut reader: impl std::io::Read) -> Result<Self, Error> {

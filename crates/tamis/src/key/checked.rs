@@ -66,6 +66,25 @@ impl CheckedHasher {
         is_plain(hasher, key.as_key()).then(|| hasher.hash(key))
     }
 
+    /// Checks that a caller's own hashes can be given to a filter with this `hasher`.
+    ///
+    /// It is for a binding whose users cannot call the filter's hasher. In a filter of keys,
+    /// their hashes could only miss.
+    ///
+    /// # Errors
+    ///
+    /// If the filter holds keys, or has no key type yet but has rules for texts.
+    #[inline]
+    pub fn check_hashes(hasher: &KeyHasher) -> Result<(), Error> {
+        match hasher.admitting_hashes().key_types() {
+            Some(types) if types.whole() != KeyType::Hash => Err(error!(
+                KeyMismatch,
+                "the filter takes {types} keys, not hashes"
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The hash of `key`.
     ///
     /// # Errors

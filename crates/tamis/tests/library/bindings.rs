@@ -45,6 +45,22 @@ fn a_key_of_another_type_is_refused_and_any_other_has_its_usual_hash() {
 }
 
 #[test]
+fn own_hashes_are_refused_wherever_they_could_only_miss() {
+    for (hasher, is_taken) in [
+        (KeyHasher::default(), true),
+        (hasher_of(KeyType::Hash), true),
+        (hasher_of(KeyType::Int), false),
+        (hasher_of(KeyType::Hex), false),
+        (Builder::new().trim(true).hasher(), false),
+    ] {
+        assert_eq!(
+            CheckedHasher::check_hashes(&hasher).map_err(|error| error.kind()),
+            is_taken.then_some(()).ok_or(ErrorKind::KeyMismatch)
+        );
+    }
+}
+
+#[test]
 fn the_first_key_settles_the_type_and_a_batch_names_the_odd_one() {
     let mut checked = CheckedHasher::for_inserts(KeyHasher::default());
     let mixed = [KeyRef::Str("a"), KeyRef::Bytes(b"b"), KeyRef::Int(3)];
@@ -270,7 +286,11 @@ fn a_stored_filter_loads_from_one_whole_file_of_either_sort() {
     for (bytes, name) in [(window.to_bytes(), "window"), (lasting.to_bytes(), "line")] {
         let load = |bytes: &[u8]| {
             std::fs::write(&path, bytes).unwrap();
-            [StoredFilter::from_bytes(bytes), StoredFilter::load(&path)]
+            [
+                StoredFilter::from_bytes(bytes),
+                StoredFilter::from_shared(bytes.to_vec()),
+                StoredFilter::load(&path),
+            ]
         };
         for loaded in load(&bytes).map(Result::unwrap) {
             assert_eq!((loaded.kind_name(), &loaded.to_bytes()), (name, &bytes));
