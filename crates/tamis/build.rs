@@ -9,13 +9,14 @@ fn main() {
     };
 
     println!("cargo::rerun-if-changed=build.rs");
-    println!(r#"cargo::rustc-check-cfg=cfg(kernels, values("x86", "neon"))"#);
+    println!(r#"cargo::rustc-check-cfg=cfg(kernels, values("x86", "neon", "simd128"))"#);
     // Soft-float targets, such as operating-system kernels, must leave vector registers alone.
     match target("ARCH").as_str() {
         "x86_64" if has("sse2") => println!(r#"cargo::rustc-cfg=kernels="x86""#),
         "aarch64" if has("neon") && target("ENDIAN") == "little" => {
             println!(r#"cargo::rustc-cfg=kernels="neon""#);
         }
+        "wasm32" if has("simd128") => println!(r#"cargo::rustc-cfg=kernels="simd128""#),
         _ => {}
     }
 }

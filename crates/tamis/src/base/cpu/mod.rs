@@ -5,7 +5,7 @@
 //! trait for each token, keeps a [`Level`], and calls through [`dispatch!`]: a
 //! predictable branch to a direct call, which costs less than a function pointer.
 //!
-//! The build script sets `kernels` to `"x86"` or `"neon"` on targets that have them.
+//! The build script sets `kernels` to `"x86"`, `"neon"` or `"simd128"` on targets that have them.
 
 #[cfg(kernels = "neon")]
 mod neon;
@@ -22,7 +22,9 @@ pub(crate) use x86::{
 /// The token of kernels that inline into any caller. Only x86-64 needs one of its own.
 #[cfg(kernels = "neon")]
 pub(crate) type Inlined = Neon;
-#[cfg(not(any(kernels = "x86", kernels = "neon")))]
+#[cfg(kernels = "simd128")]
+pub(crate) type Inlined = Simd128;
+#[cfg(not(any(kernels = "x86", kernels = "neon", kernels = "simd128")))]
 pub(crate) type Inlined = Portable;
 
 /// Asks for the cache line at `address`, which need not be valid.
@@ -48,8 +50,10 @@ pub(crate) fn pack_flags(flags: [u8; 8]) -> u8 {
 
 /// The token of plain Rust, which every other kernel must match bit for bit.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(kernels = "simd128", allow(dead_code, reason = "only tests make one"))]
 pub(crate) struct Portable;
 
+#[cfg(not(kernels = "simd128"))]
 impl Portable {
     // Out of line where it is only the fallback, so that callers stay small.
     #[cfg_attr(kernels = "x86", inline(never))]
@@ -63,9 +67,23 @@ impl Portable {
     }
 }
 
+/// Proof of WebAssembly's 128-bit vectors. An engine without them refuses the whole module.
+#[cfg(kernels = "simd128")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Simd128;
+
+/// The tokens that take the portable kernels of the prefix, quotient and threshold filters.
+pub(crate) trait FallsBack: Copy {}
+
+impl FallsBack for Portable {}
+#[cfg(kernels = "simd128")]
+impl FallsBack for Simd128 {}
+
 /// An instruction set that this CPU has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Level {
+    // In a module with vectors it could never be needed, and would double the code to download.
+    #[cfg(not(kernels = "simd128"))]
     Portable(Portable),
     #[cfg(kernels = "x86")]
     Avx2(Avx2),
@@ -73,6 +91,8 @@ pub(crate) enum Level {
     Avx512(Avx512),
     #[cfg(kernels = "neon")]
     Neon(Neon),
+    #[cfg(kernels = "simd128")]
+    Simd128(Simd128),
 }
 
 /// Evaluates `$body`, compiled for `$level`, with `$isa` as its token.
@@ -101,6 +121,9 @@ macro_rules! dispatch {
             ),
             #[cfg(kernels = "neon")]
             $crate::base::cpu::Level::Neon($isa) => $body,
+            #[cfg(kernels = "simd128")]
+            $crate::base::cpu::Level::Simd128($isa) => $body,
+            #[cfg(not(kernels = "simd128"))]
             $crate::base::cpu::Level::Portable($isa) => $isa.call(
                 $a,
                 $b,
@@ -123,6 +146,9 @@ macro_rules! dispatch {
             ),
             #[cfg(kernels = "neon")]
             $crate::base::cpu::Level::Neon($isa) => $body,
+            #[cfg(kernels = "simd128")]
+            $crate::base::cpu::Level::Simd128($isa) => $body,
+            #[cfg(not(kernels = "simd128"))]
             $crate::base::cpu::Level::Portable($isa) => $isa.run(
                 #[inline(always)]
                 move || $body,
@@ -165,9 +191,11 @@ impl Level {
             Self::Avx2(isa) => Some(isa.inlined()),
             #[cfg(kernels = "neon")]
             Self::Neon(isa) => Some(isa),
+            #[cfg(kernels = "simd128")]
+            Self::Simd128(isa) => Some(isa),
             #[cfg(any(kernels = "x86", kernels = "neon"))]
             Self::Portable(_) => None,
-            #[cfg(not(any(kernels = "x86", kernels = "neon")))]
+            #[cfg(not(any(kernels = "x86", kernels = "neon", kernels = "simd128")))]
             Self::Portable(isa) => Some(isa),
         }
     }
@@ -175,6 +203,7 @@ impl Level {
     /// The levels that this CPU has, slowest first.
     pub(crate) fn supported() -> impl Iterator<Item = Self> {
         [
+            #[cfg(not(kernels = "simd128"))]
             Some(Self::Portable(Portable)),
             #[cfg(kernels = "x86")]
             Avx2::detect().map(Self::Avx2),
@@ -182,6 +211,8 @@ impl Level {
             Avx512::detect().map(Self::Avx512),
             #[cfg(kernels = "neon")]
             Some(Self::Neon(Neon)),
+            #[cfg(kernels = "simd128")]
+            Some(Self::Simd128(Simd128)),
         ]
         .into_iter()
         .flatten()
@@ -212,12 +243,13 @@ impl Level {
     }
 
     fn fastest() -> Self {
-        Self::supported().last().unwrap_or(Self::Portable(Portable))
+        Self::supported().last().expect("every target has a level")
     }
 
     #[cfg(feature = "cpu-detection")]
     pub(crate) fn name(self) -> &'static str {
         match self {
+            #[cfg(not(kernels = "simd128"))]
             Self::Portable(_) => "portable",
             #[cfg(kernels = "x86")]
             Self::Avx2(_) => "avx2",
@@ -225,6 +257,8 @@ impl Level {
             Self::Avx512(_) => "avx512",
             #[cfg(kernels = "neon")]
             Self::Neon(_) => "neon",
+            #[cfg(kernels = "simd128")]
+            Self::Simd128(_) => "simd128",
         }
     }
 }

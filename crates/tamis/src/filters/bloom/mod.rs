@@ -14,6 +14,8 @@ mod neon;
 mod probe;
 mod recipe;
 mod shape;
+#[cfg(kernels = "simd128")]
+mod simd128;
 #[cfg(kernels = "x86")]
 mod x86;
 

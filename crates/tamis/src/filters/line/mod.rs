@@ -26,6 +26,8 @@ mod plan;
 mod query;
 mod recipe;
 mod shape;
+#[cfg(kernels = "simd128")]
+mod simd128;
 mod single;
 pub(super) mod solve;
 #[cfg(feature = "std")]

@@ -1,7 +1,7 @@
 //! The steps of a bin that vector instructions speed up.
 
 use super::bin::{BODY_START, Bin};
-use crate::base::cpu::{Portable, pack_flags};
+use crate::base::cpu::{FallsBack, pack_flags};
 
 /// Masks have one bit for each of a bin's 32 bytes, header included.
 pub(super) trait Kernel: Copy {
@@ -38,7 +38,7 @@ fn mask_where(bin: &Bin, wanted: impl Fn(u8) -> bool) -> u32 {
         .fold(0, |mask, byte| mask << 8 | u32::from(byte))
 }
 
-impl Kernel for Portable {
+impl<T: FallsBack> Kernel for T {
     #[inline(always)]
     fn bytes_equal(self, bin: &Bin, remainder: u8) -> u32 {
         mask_where(bin, |byte| byte == remainder)

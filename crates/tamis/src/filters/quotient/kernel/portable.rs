@@ -1,11 +1,11 @@
 //! Vectors of one word, which every level ends a row with.
 
 use super::{Kernel, Lanes, Word};
-use crate::base::cpu::Portable;
+use crate::base::cpu::FallsBack;
 
-impl Kernel for Portable {}
+impl<T: FallsBack> Kernel for T {}
 
-impl Lanes for Portable {
+impl<T: FallsBack> Lanes for T {
     const WIDTH: usize = 1;
     type Vector = u64;
     type Narrower = Self;

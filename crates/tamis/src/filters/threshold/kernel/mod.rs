@@ -14,7 +14,7 @@ mod neon;
 
 use super::block;
 use super::layout::inline::WIDTH;
-use crate::base::cpu::Portable;
+use crate::base::cpu::FallsBack;
 use crate::base::storage::LINE_BYTES;
 
 pub(super) type Line = [u8; LINE_BYTES];
@@ -24,7 +24,7 @@ pub(super) trait Kernel: Copy {
     fn covers(self, line: &Line, word: u64, probes: u32) -> bool;
 }
 
-impl Kernel for Portable {
+impl<T: FallsBack> Kernel for T {
     #[inline(always)]
     fn covers(self, line: &Line, word: u64, probes: u32) -> bool {
         block::contains(line, word, probes, WIDTH)
