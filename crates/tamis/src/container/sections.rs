@@ -116,8 +116,12 @@ impl Sections {
         {
             all.push((Tag::KEY_LENGTHS, Vec::from(bits.to_le_bytes()).into()));
         }
-        all.sort_by_key(|&(tag, _)| tag);
-        all
+        // There are few, and a general sort would add kilobytes to a WebAssembly module.
+        let mut sorted = Vec::<(Tag, _)>::new();
+        for section in all {
+            sorted.insert(sorted.partition_point(|it| it.0 <= section.0), section);
+        }
+        sorted
     }
 
     /// The length of [`Self::encode`].

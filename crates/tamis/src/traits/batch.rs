@@ -9,6 +9,14 @@ pub(crate) const CHUNK: usize = 1024;
 /// Below this many keys, single calls beat starting the pipeline.
 pub(crate) const SMALLEST_BATCH: usize = 32;
 
+/// Whether `count` hashes are better served by single calls.
+///
+/// WebAssembly cannot prefetch, so there the pipelines gain little, and add much to the download.
+#[inline(always)]
+pub(crate) fn skips_pipeline(count: usize) -> bool {
+    count < SMALLEST_BATCH || cfg!(target_family = "wasm")
+}
+
 /// Up to this size a filter sits in the second-level cache, and prefetching only costs.
 const CACHED_BYTES: usize = 512 << 10;
 

@@ -10,7 +10,7 @@ use crate::container::kind::Kind;
 use crate::container::{Extent, Header, header_bytes};
 use crate::key::{Key, KeyHasher};
 use crate::traits::answers;
-use crate::traits::batch::{Hashes, SMALLEST_BATCH};
+use crate::traits::batch::{Hashes, SMALLEST_BATCH, skips_pipeline};
 use crate::traits::common::Common;
 
 /// Queries, figures and saving, for every kind of filter. Sealed.
@@ -132,7 +132,7 @@ pub trait Filter: Core {
     /// If the slices differ in length.
     fn contains_hash_many(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
-        if hashes.len() < SMALLEST_BATCH {
+        if skips_pipeline(hashes.len()) {
             return self.contains_few(hashes, answers);
         }
         self.contains_batch(Hashes::Given(hashes), answers);
@@ -317,7 +317,7 @@ pub(crate) trait Core: Sync {
         true
     }
 
-    /// [`Self::contains_batch`] for fewer than [`SMALLEST_BATCH`] hashes.
+    /// [`Self::contains_batch`] for a batch that [skips the pipeline](skips_pipeline).
     #[inline]
     fn contains_few(&self, hashes: &[u64], answers: &mut [bool])
     where

@@ -277,21 +277,23 @@ pub(crate) fn insert_all<F: Insert + ?Sized>(
     })
 }
 
-/// [`InsertCore::insert_batch`] by single inserts, for fewer than [`SMALLEST_BATCH`] hashes.
+/// [`InsertCore::insert_batch`] by single inserts, for a batch that skips the pipeline.
 pub(crate) fn insert_few(
     filter: &mut impl Insert,
     hashes: Hashes<'_>,
     mut is_new: Option<&mut [bool]>,
 ) -> Result<(), Error> {
     let buffer = &mut [0; SMALLEST_BATCH];
-    let hashes = hashes.chunk(0, buffer);
-    if filter.is_far() {
-        hashes.iter().for_each(|&hash| filter.prefetch_hash(hash));
-    }
-    for (index, &hash) in hashes.iter().enumerate() {
-        let was_new = filter.insert_single(hash)?;
-        if let Some(flags) = &mut is_new {
-            flags[index] = was_new;
+    for first in (0..hashes.count()).step_by(SMALLEST_BATCH) {
+        let hashes = hashes.chunk(first, buffer);
+        if filter.is_far() {
+            hashes.iter().for_each(|&hash| filter.prefetch_hash(hash));
+        }
+        for (index, &hash) in (first..).zip(hashes) {
+            let was_new = filter.insert_single(hash)?;
+            if let Some(flags) = &mut is_new {
+                flags[index] = was_new;
+            }
         }
     }
     Ok(())

@@ -121,7 +121,12 @@ pub(crate) fn run<S: Stages>(stages: &mut S, hashes: Hashes<'_>, far: bool) {
             stages.locate(&mut ahead.hashes[..], &mut ahead.work);
         }
         let fetched = if far { coming } else { 0 };
-        let unrolled = length / UNROLLED;
+        // In WebAssembly the copies of `visit` would only add to the download.
+        let unrolled = if cfg!(target_family = "wasm") {
+            0
+        } else {
+            length / UNROLLED
+        };
         for turn in 0..unrolled.min(GROUP / UNROLLED) {
             let keys = UNROLLED * turn..UNROLLED * (turn + 1);
             if keys.start < fetched {

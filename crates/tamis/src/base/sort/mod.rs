@@ -42,6 +42,11 @@ pub(crate) fn sort_distinct(
     span: RangeInclusive<u64>,
     workers: &Workers,
 ) -> Result<usize> {
+    // The radix sort would add 6 KB to the gzipped download, and few who download it build.
+    if cfg!(target_family = "wasm") {
+        hashes.sort_unstable();
+        return Ok(leaf::finish(hashes));
+    }
     if hashes.len() <= LARGEST_BUCKET {
         let mut scratch = Aligned::zeroed(hashes.len() as u64)?;
         return Ok(sort_through(level, hashes, &mut scratch, span));

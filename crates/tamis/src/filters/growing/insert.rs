@@ -4,7 +4,7 @@ use super::GrowingFilter;
 use crate::base::error::Error;
 use crate::base::memory::Budget;
 use crate::key::Key;
-use crate::traits::batch::{CHUNK, Hashes, SMALLEST_BATCH};
+use crate::traits::batch::{CHUNK, Hashes, skips_pipeline};
 use crate::traits::filter::Filter;
 use crate::traits::insert::{Insert, InsertCore, insert_few};
 
@@ -114,7 +114,7 @@ impl InsertCore for GrowingFilter {
         hashes: Hashes<'_>,
         is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
-        if hashes.count() < SMALLEST_BATCH {
+        if skips_pipeline(hashes.count()) {
             return insert_few(self, hashes, is_new);
         }
         self.insert_chunks(hashes, is_new)

@@ -27,7 +27,7 @@ use crate::base::storage::{Buffer, Bytes, Storage};
 use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::key::KeyHasher;
-use crate::traits::batch::{Hashes, SMALLEST_BATCH, is_far};
+use crate::traits::batch::{Hashes, is_far, skips_pipeline};
 use crate::traits::common::Common;
 use crate::traits::filter::{Core, Filter};
 use crate::traits::forward::common_accessors;
@@ -230,7 +230,7 @@ impl InsertCore for PrefixFilter {
         hashes: Hashes<'_>,
         is_new: Option<&mut [bool]>,
     ) -> Result<(), Error> {
-        if hashes.count() < SMALLEST_BATCH {
+        if skips_pipeline(hashes.count()) {
             return insert_few(self, hashes, is_new);
         }
         let (level, bytes) = (self.common.level, self.storage.make_mut()?);

@@ -2,7 +2,6 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
 use super::bits::{BitString, PEEK_BITS, peek};
 use super::layout::Meter;
@@ -40,8 +39,11 @@ impl Code {
         }
         let mut lengths = [0; MAX_SYMBOLS];
         loop {
-            trees.sort_unstable_by_key(|&tree| Reverse(tree));
-            let (Some(lightest), Some(next)) = (trees.pop(), trees.pop()) else {
+            let mut take_lightest = || {
+                let lightest = (0..trees.len()).min_by_key(|&index| trees[index]);
+                lightest.map(|index| trees.swap_remove(index))
+            };
+            let (Some(lightest), Some(next)) = (take_lightest(), take_lightest()) else {
                 return Self::canonical(lengths);
             };
             let symbols = lightest.1 | next.1;

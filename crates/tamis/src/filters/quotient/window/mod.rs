@@ -64,7 +64,8 @@ fn nanoseconds(time: Duration) -> Result<u64, Error> {
     let too_long = |_| {
         error!(
             InvalidOption,
-            "a window filter counts up to 584 years, not {time:?}"
+            "a window filter counts up to 584 years, not {} seconds",
+            time.as_secs()
         )
     };
     time.as_nanos().try_into().map_err(too_long)
