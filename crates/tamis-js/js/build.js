@@ -1,0 +1,58 @@
+// Building a filter. tamis.d.ts documents the options.
+
+/** @import * as api from "./tamis.js" */
+
+import { Build } from "./core.js";
+import { Filter } from "./filter.js";
+import { camelCase } from "./host.js";
+import { checkKeys, checkUnicode, room, typeOf, writeEach } from "./key.js";
+import { Handle } from "./module.js";
+
+/** The library's options that mean something here, where there are no threads and no files. */
+const LIBRARY_NAMES = new Map(
+  [
+    ...["kind", "fpr", "bits_per_key", "capacity", "seed", "keys", "trim", "ignore_case", "note"],
+    ...["layout", "block_bits", "threshold_bits", "block_capacity", "probes"],
+  ].map((name) => [camelCase(name), name]),
+);
+
+/** @type {typeof api.build} */
+export function build(keys, options = {}) {
+  checkKeys(keys);
+  if (typeOf(options) !== "Object") {
+    throw new TypeError(`the options are an object such as { fpr: 0.01 }, not ${typeOf(options)}`);
+  }
+  const { exclude, ...others } = options;
+  if (exclude != null) checkKeys(exclude);
+  const [names, values] = forLibrary(others);
+
+  const handle = new Handle(() => new Build(names, values, exclude != null));
+  try {
+    writeEach(keys, (length) => handle.ask((stream) => stream.push(room, length)));
+    handle.use((stream) => stream.endKeys());
+    writeEach(exclude ?? [], (length) => handle.ask((stream) => stream.exclude(room, length)));
+    return new Filter(new Handle(() => handle.take().finish()));
+  } finally {
+    handle.free();
+  }
+}
+
+/** @param {object} options @returns {[string[], unknown[]]} */
+function forLibrary(options) {
+  const [names, values] = /** @type {[string[], unknown[]]} */ ([[], []]);
+  for (const [option, value] of Object.entries(options)) {
+    const name = LIBRARY_NAMES.get(option);
+    if (name === undefined) {
+      const known = [...LIBRARY_NAMES.keys(), "exclude"].join(", ");
+      throw new TypeError(`there is no option ${JSON.stringify(option)}; there are ${known}`);
+    }
+    if (value == null) continue;
+    if (!["string", "number", "bigint", "boolean"].includes(typeof value)) {
+      throw new TypeError(`${option}: it takes no ${typeOf(value)}`);
+    }
+    if (typeof value === "string") checkUnicode(value);
+    names.push(name);
+    values.push(value);
+  }
+  return [names, values];
+}

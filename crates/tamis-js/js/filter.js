@@ -1,0 +1,133 @@
+// A filter as users see it. tamis.d.ts documents it.
+
+/** @import * as api from "./tamis.js" */
+/** @import { Batch } from "./core.js" */
+
+import { Filter as Core } from "./core.js";
+import { checkKeys, isBytes, room, typeOf, writeEach, writeKey } from "./key.js";
+import { Handle } from "./module.js";
+
+/** @type {typeof api.fromBytes} */
+export function fromBytes(data) {
+  if (!isBytes(data) && typeOf(data) !== "ArrayBuffer") {
+    throw new TypeError(`expected a Uint8Array or an ArrayBuffer, not ${typeOf(data)}`);
+  }
+  // A new view, since that of a detached buffer throws here, and not while the module copies it.
+  const bytes = isBytes(data)
+    ? new Uint8Array(data.buffer, data.byteOffset, data.length)
+    : new Uint8Array(data);
+  return new Filter(new Handle(() => Core.load(bytes, bytes.length)));
+}
+
+/** @implements {api.Filter} */
+export class Filter {
+  #handle;
+  #keepsTime;
+
+  /** @param {Handle<Core>} handle */
+  constructor(handle) {
+    this.#handle = handle;
+    this.#keepsTime = handle.use((core) => core.keepsTime());
+  }
+
+  /** @param {api.Key} key */
+  has(key) {
+    const handle = this.#now();
+    const length = writeKey(key);
+    return handle.ask((core) => core.has(room, length));
+  }
+
+  /** @param {api.Keys} keys */
+  hasMany(keys) {
+    return this.#inBatch(
+      keys,
+      (core) => core.startQueries(),
+      (core, batch) => core.hasMany(batch),
+    );
+  }
+
+  /** @param {bigint} hash */
+  hasHash(hash) {
+    if (typeof hash !== "bigint") throw new TypeError(`a hash is a BigInt, not ${typeOf(hash)}`);
+    if (BigInt.asUintN(64, hash) !== hash) throw new RangeError("a hash is from 0 to 2**64 - 1");
+    return this.#now().use((core) => core.hasHash(hash));
+  }
+
+  /** @param {string | Uint8Array} name */
+  coversDomain(name) {
+    const handle = this.#now();
+    const length = writeKey(name);
+    return handle.ask((core) => core.coversDomain(room, length));
+  }
+
+  /** @param {api.Key} key */
+  add(key) {
+    const handle = this.#now();
+    const length = writeKey(key);
+    return handle.ask((core) => core.add(room, length));
+  }
+
+  /** @param {api.Keys} keys */
+  addMany(keys) {
+    return this.#inBatch(
+      keys,
+      (core) => core.startInserts(),
+      (core, batch) => core.addMany(batch),
+    );
+  }
+
+  /** @param {api.Key} key */
+  delete(key) {
+    const length = writeKey(key);
+    return this.#handle.ask((core) => core.remove(room, length));
+  }
+
+  /** @param {api.Keys} keys */
+  deleteMany(keys) {
+    return this.#inBatch(
+      keys,
+      (core) => core.startQueries(),
+      (core, batch) => core.removeMany(batch),
+    );
+  }
+
+  facts() {
+    const facts = /** @type {api.Facts} */ ({});
+    this.#now().use((core) => core.describe(facts));
+    return facts;
+  }
+
+  toBytes() {
+    return /** @type {Uint8Array<ArrayBuffer>} */ (this.#now().use((core) => core.save()));
+  }
+
+  free() {
+    this.#handle.free();
+  }
+
+  /** The handle, once a window of time has been told the time. */
+  #now() {
+    if (this.#keepsTime) {
+      const millis = Date.now();
+      this.#handle.use((core) => core.advanceTo(millis));
+    }
+    return this.#handle;
+  }
+
+  /**
+   * @param {api.Keys} keys
+   * @param {(core: Core) => Batch} start
+   * @param {(core: Core, batch: Batch) => Uint8Array} finish
+   */
+  #inBatch(keys, start, finish) {
+    checkKeys(keys);
+    const batch = new Handle(() => this.#handle.use(start));
+    try {
+      writeEach(keys, (length) => batch.ask((hashes) => hashes.push(room, length)));
+      const flags = this.#now().use((core) => finish(core, batch.take()));
+      return /** @type {Uint8Array<ArrayBuffer>} */ (flags);
+    } finally {
+      batch.free();
+    }
+  }
+}

@@ -1,0 +1,99 @@
+/** A key of one part. A number must be a safe integer. */
+type Part = string | Uint8Array | number | bigint;
+
+/** A key. An array is one key of several parts. A filter holds keys of one type, and throws on others. */
+export type Key = Part | readonly Part[];
+
+/** An array, a `Set`, a typed array of integers or any other iterable of keys, but not a lone string. */
+export type Keys = Iterable<Key> & object;
+
+export interface BuildOptions {
+  /** By default `"line"`, or `"bloom"` if there is a `capacity`. */
+  kind?: "auto" | "bloom" | "prefix" | "growing" | "fuse" | "threshold" | "line" | "quotient";
+  /** The highest acceptable false-positive rate: by default 1/256, and 1e-9 for domain keys. */
+  fpr?: number;
+  /** The size, in place of a rate. */
+  bitsPerKey?: number;
+  /** How many keys to make room for, so that more can be added. */
+  capacity?: number;
+  /** The seed of the hash functions; by default 0. */
+  seed?: number | bigint;
+  /** The type of the keys, such as `"hex"`, `"domain"`, `"uuid"` or `"date,int"`; by default that of the first. */
+  keys?: string;
+  /** Whether to drop ASCII white space around text keys, now and in every query. */
+  trim?: boolean;
+  /** Whether to ignore the case of ASCII letters in text keys, now and in every query. */
+  ignoreCase?: boolean;
+  /** A text to store with the filter, such as where its keys came from. */
+  note?: string;
+  /** Keys that must never match, even if they are among the others. Only kinds that take no inserts allow it. */
+  exclude?: Keys;
+  /** This and the next four shape a threshold filter, as on the command line. Each implies that kind. */
+  layout?: "inline" | "plain" | "indexed" | "packed" | "offsets" | "ranked";
+  blockBits?: number;
+  thresholdBits?: number;
+  blockCapacity?: number;
+  probes?: number;
+}
+
+/** What `tamis info --json` prints, in camel case. Some kinds have more, and later releases may add some. */
+export interface Facts {
+  /** One of the kinds that `build` makes, or `"window"`. */
+  kind: string;
+  /** How many distinct keys it holds. A Bloom filter estimates; prefix and quotient filters count repeats too. */
+  keys: number;
+  capacity: number | null;
+  /** The length of its file. */
+  bytes: number;
+  bitsPerKey: number;
+  /** The chance that an absent key passes, at the current load. */
+  fpr: number;
+  /** As the option `keys` has it; `null` until that or the first key sets it. */
+  keyType: string | null;
+  trim: boolean;
+  ignoreCase: boolean;
+  /** A `BigInt` only if it is no safe integer. */
+  seed: number | bigint;
+  /** The lengths in bytes of a hex filter's keys. */
+  keyLengths: number[] | null;
+  /** How many of the excluded keys had to be stored. */
+  exceptions: number | null;
+  note: string | null;
+  [other: string]: unknown;
+}
+
+/** A set that answers "maybe" or "certainly not", and never denies a key that it was given. */
+export interface Filter {
+  /** Whether `key` may be in the filter. */
+  has(key: Key): boolean;
+  /** `has` for each key, as 1 or 0. */
+  hasMany(keys: Keys): Uint8Array<ArrayBuffer>;
+  /** `has` for a filter of 64-bit hashes that its maker computed, whose `keyType` is `"hash"`. */
+  hasHash(hash: bigint): boolean;
+  /** Whether `name`, or a parent of it other than the top-level one, may be in a filter of domain keys. */
+  coversDomain(name: string | Uint8Array): boolean;
+  /** Adds `key` to a filter that takes inserts, and tells whether it was new. */
+  add(key: Key): boolean;
+  /** `add` for each key, as 1 or 0. If a key is bad, none is added. */
+  addMany(keys: Keys): Uint8Array<ArrayBuffer>;
+  /**
+   * Takes one copy of `key` out of a quotient filter, and tells whether there was one.
+   *
+   * **Deleting a key that was never added can delete another key.**
+   */
+  delete(key: Key): boolean;
+  /** `delete` for each key, as 1 or 0. If a key is bad, none is deleted. */
+  deleteMany(keys: Keys): Uint8Array<ArrayBuffer>;
+  /** Its figures, key rules and note. This may read the whole filter. */
+  facts(): Facts;
+  /** Its file, which `fromBytes`, the command line and the other languages open. */
+  toBytes(): Uint8Array<ArrayBuffer>;
+  /** Releases its memory now, and not when it is collected as garbage. Every later call but this one throws. */
+  free(): void;
+}
+
+/** A filter of `keys`, which may repeat. */
+export function build(keys: Keys, options?: BuildOptions): Filter;
+
+/** A copy of the filter whose file is `bytes`, with its checksums verified. */
+export function fromBytes(bytes: Uint8Array | ArrayBuffer): Filter;

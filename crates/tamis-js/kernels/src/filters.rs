@@ -1,0 +1,82 @@
+//! Each export tells whether a kernel agrees with the portable one on the input that a seed gives.
+
+use bytemuck::cast;
+
+use crate::base::cpu::{Portable, Simd128};
+
+#[path = "../../../tamis/src/filters/bloom"]
+mod bloom {
+    mod kernel;
+    mod simd128;
+
+    use kernel::{Block, Kernel};
+
+    /// What `isa` tells of a block before and after it sets a key, and the block then.
+    fn outcome(isa: impl Kernel, mut block: Block, key: u32) -> ([bool; 3], Block) {
+        let (before, is_new) = (isa.test(&block, key), isa.set(&mut block, key));
+        ([before, is_new, isa.test(&block, key)], block)
+    }
+
+    pub(super) fn agrees(block: Block, key: u32) -> bool {
+        outcome(super::Simd128, block, key) == outcome(super::Portable, block, key)
+    }
+}
+
+#[path = "../../../tamis/src/filters/line"]
+mod line {
+    pub(super) mod kernel;
+    mod simd128;
+
+    pub(super) fn read(isa: impl kernel::Kernel, window: kernel::Window, row: u64) -> [u8; 2] {
+        let reading = isa.read(&window, row);
+        [reading.parities, reading.tops]
+    }
+}
+
+use line::kernel::Lanes;
+
+/// Words of the seed's own sequence, whose bits are sparse, even or dense as the seed says.
+fn words<const N: usize>(seed: u32) -> [u64; N] {
+    let mut state = u64::from(seed);
+    let mut next = || {
+        state = (state ^ state >> 29 ^ 0x5555_5555_5555).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        state ^ state >> 32
+    };
+    core::array::from_fn(|_| match seed % 5 {
+        0 => next() & next() & next(),
+        1 => next() | next() | next(),
+        2 => [0, u64::MAX, 1 << 63, 1 << 31][next() as usize % 4],
+        _ => next(),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn bloom_agrees(seed: u32) -> bool {
+    bloom::agrees(cast(words::<4>(seed)), seed.wrapping_mul(0x9e37_79b9))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn line_agrees(seed: u32) -> bool {
+    let [row, window @ ..] = words::<9>(seed);
+    line::read(Simd128, cast(window), row) == line::read(Portable, cast(window), row)
+}
+
+/// Every operation on lanes, each on some of the four `inputs`.
+fn results<L: Lanes>(isa: L, [a, b, c, d]: [L::Vector; 4]) -> [L::Vector; 5] {
+    [
+        isa.and(a, b),
+        isa.xor(a, b),
+        isa.negate(a),
+        isa.and(isa.parity(a), isa.splat(1)),
+        isa.xor_if(a, b, c, d),
+    ]
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn solver_agrees(seed: u32) -> bool {
+    let inputs: [[u64; 2]; 4] = cast(words::<8>(seed));
+    let ours: [[u64; 2]; 5] = results(Simd128, inputs.map(cast)).map(cast);
+    (0..2).all(|lane| {
+        ours.map(|result| result[lane]) == results(Portable, inputs.map(|input| input[lane]))
+    })
+}

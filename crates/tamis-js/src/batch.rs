@@ -1,0 +1,43 @@
+//! The hashes of many keys. All are made before a filter changes, so a bad key changes nothing.
+
+use alloc::vec::Vec;
+
+use tamis::CheckedHasher;
+use wasm_bindgen::prelude::*;
+
+use crate::host::{Result, status};
+use crate::key::Room;
+use crate::memory::{filled, reserve};
+
+const PURPOSE: &str = "so many keys; pass them in smaller batches";
+
+#[wasm_bindgen]
+pub struct Batch {
+    pub(crate) hasher: CheckedHasher,
+    pub(crate) hashes: Vec<u64>,
+}
+
+#[wasm_bindgen]
+impl Batch {
+    pub fn push(&mut self, room: &Room, length: usize) -> i32 {
+        status(|| {
+            reserve(&mut self.hashes, 1, PURPOSE)?;
+            self.hashes.push(room.key(length).hash(&mut self.hasher)?);
+            Ok(true)
+        })
+    }
+}
+
+impl Batch {
+    pub fn new(hasher: CheckedHasher) -> Self {
+        let hashes = Vec::new();
+        Self { hasher, hashes }
+    }
+
+    /// A byte for each key: the flags that `fill` sets for the hashes.
+    pub fn flags(&self, fill: impl FnOnce(&[u64], &mut [bool]) -> Result<()>) -> Result<Vec<u8>> {
+        let mut flags = filled(false, self.hashes.len(), PURPOSE)?;
+        fill(&self.hashes, &mut flags)?;
+        Ok(flags.into_iter().map(u8::from).collect())
+    }
+}

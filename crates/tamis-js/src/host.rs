@@ -1,0 +1,76 @@
+//! What the module asks of `js/host.js`, and how errors and warnings get there.
+
+use alloc::string::ToString;
+
+use tamis::{Error, ErrorKind, Warning};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(raw_module = "./host.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = makeError)]
+    fn make_error(class: &str, message: &str) -> JsValue;
+
+    #[wasm_bindgen(js_name = keepFailure)]
+    fn keep_failure(error: JsValue);
+
+    #[wasm_bindgen(js_name = keepWarning)]
+    fn keep_warning(message: &str);
+
+    #[wasm_bindgen(js_name = copyFrom)]
+    pub fn copy_from(source: &JsValue, target: &mut [u8]);
+
+    #[wasm_bindgen(js_name = setFact)]
+    pub fn set_fact(facts: &JsValue, name: &str, value: JsValue);
+}
+
+/// An exception for JavaScript to throw.
+pub struct Failure(JsValue);
+
+pub type Result<T> = core::result::Result<T, Failure>;
+
+impl Failure {
+    pub fn of_type(message: &str) -> Self {
+        Self(make_error("TypeError", message))
+    }
+
+    pub fn of_range(message: &str) -> Self {
+        Self(make_error("RangeError", message))
+    }
+}
+
+impl From<Error> for Failure {
+    #[cold]
+    fn from(error: Error) -> Self {
+        use ErrorKind::{InvalidFile, KeyMismatch, NewerFormat, NoSuchOption, WrongKind};
+        let class = match error.kind() {
+            KeyMismatch | WrongKind | NoSuchOption => "TypeError",
+            InvalidFile | NewerFormat => "Error",
+            _ => "RangeError",
+        };
+        Self(make_error(class, &error.to_string()))
+    }
+}
+
+impl From<Failure> for JsValue {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}
+
+/// The outcome of a call on one key: 1 for yes, 0 for no, and -1 if the host now keeps a failure.
+///
+/// A `Result` would reach JavaScript as an array, which takes longer to make than a lookup does.
+#[inline(always)]
+pub fn status(call: impl FnOnce() -> Result<bool>) -> i32 {
+    call().map_or_else(
+        |failure| {
+            keep_failure(failure.0);
+            -1
+        },
+        i32::from,
+    )
+}
+
+pub fn warn(warning: Warning) {
+    keep_warning(&warning.to_string());
+}

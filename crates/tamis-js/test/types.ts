@@ -1,0 +1,18 @@
+// Never run: the type checker must accept each line, but for those that are marked as errors.
+
+import { build, type Filter, fromBytes } from "tamis";
+
+const filter: Filter = fromBytes(
+  build(new Set(["ash"]), { fpr: 1e-6, exclude: ["elm"] }).toBytes(),
+);
+filter.has(["2024-03-01", 7n]) satisfies boolean;
+filter.hasMany(BigInt64Array.of(1n)) satisfies Uint8Array;
+filter.facts().note satisfies string | null;
+new Response(filter.toBytes());
+
+// @ts-expect-error: a lone string is not many keys.
+build("ash");
+// @ts-expect-error: there is no such option.
+build(["ash"], { fpp: 0.01 });
+// @ts-expect-error: null is no key.
+filter.has(null);

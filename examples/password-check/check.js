@@ -1,0 +1,59 @@
+// Fetches a filter of SHA-1 digests once, and then asks it for each password as it is typed.
+
+const field = document.querySelector("#password");
+const verdict = document.querySelector("#verdict");
+
+function say(state, text) {
+  verdict.dataset.state = state;
+  verdict.textContent = text;
+}
+
+async function load() {
+  const [{ fromBytes }, response] = await Promise.all([
+    import("./node_modules/tamis/js/browser.js"),
+    fetch("breached.tamis"),
+  ]);
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  const filter = fromBytes(await response.arrayBuffer());
+  if (filter.facts().keyType !== "hex") throw new Error("it is not a filter of digests");
+  if (!isSecureContext) throw new Error("browsers compute digests only on HTTPS or localhost");
+  return filter;
+}
+
+function describe({ keys, bytes, fpr, note }) {
+  const short = new Intl.NumberFormat("en", { notation: "compact", compactDisplay: "long" });
+  const texts = {
+    count: keys.toLocaleString("en"),
+    size: `${Math.ceil(bytes / 1000).toLocaleString("en")} kB`,
+    rate: fpr > 0 ? `1 in ${short.format(1 / fpr)}` : "None",
+    note,
+  };
+  for (const [id, text] of Object.entries(texts)) document.getElementById(id).textContent = text;
+  document.querySelector("#facts").hidden = false;
+}
+
+async function check(breached) {
+  const password = field.value;
+  if (password === "") return say("ready", "Type a password. Try Summer2024!");
+  const digest = await crypto.subtle.digest("SHA-1", new TextEncoder().encode(password));
+  // Another key may have been pressed meanwhile.
+  if (password !== field.value) return;
+  if (breached.has(new Uint8Array(digest))) {
+    say("listed", "It is almost certainly on the list. Choose another.");
+  } else {
+    say("absent", "It is not on the list. That alone does not make it strong.");
+  }
+}
+
+document.querySelector("#reveal").addEventListener("change", ({ target }) => {
+  field.type = target.checked ? "text" : "password";
+});
+
+try {
+  const breached = await load();
+  describe(breached.facts());
+  field.addEventListener("input", () => check(breached));
+  await check(breached);
+} catch (error) {
+  say("failed", `The list cannot be used: ${error.message}.`);
+}
