@@ -221,3 +221,17 @@ def test_every_source_finds_the_keys_of_every_other(keys, seed, tmp_path):
     if "text" not in types:
         printed = run("check", stored, source, *columns)
         assert run("check", stored, stdin=printed) == printed and printed.count(b"\n") == ROWS
+
+
+@pytest.mark.parametrize("days", [89_999_999, -89_999_999, 95_000_000, 2**31 - 1])
+def test_a_far_date_in_parquet_is_printed_or_refused(days, tmp_path):
+    dates = pa.array([0, days], pa.int32()).cast(pa.date32())
+    source, stored = tmp_path / "in", tmp_path / "f"
+    pq.write_table(pa.table({"day": dates}), source)
+    tamis.build(dates, fpr=RARE).save(stored)
+    command = [PROGRAM, "check", stored, source, "--column", "day"]
+    checked = subprocess.run(command, capture_output=True, check=False)
+    if days == 2**31 - 1:
+        assert checked.returncode == 2 and b"infinity" in checked.stderr
+    else:
+        assert run("check", "-c", stored, stdin=checked.stdout) == b"2\n"

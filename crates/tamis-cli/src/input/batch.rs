@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use tamis::{CheckedHasher, Key, KeyHasher};
+use tamis::{CheckedHasher, Key, KeyHasher, KeyRef};
 
+use super::spelling::spell;
 use crate::text::{self, Block};
 
 pub enum Batch {
@@ -13,6 +14,8 @@ pub enum Batch {
     Binary(Block),
     Signed(Vec<i64>),
     Unsigned(Vec<u64>),
+    /// UUIDs, decimals, dates or timestamps, each [sure to have a spelling](super::spelling::spellable).
+    Values(Vec<KeyRef<'static>>),
 }
 
 impl Default for Batch {
@@ -26,7 +29,7 @@ impl Batch {
     pub fn take_block(&mut self) -> Block {
         match std::mem::take(self) {
             Self::Spelled(block) | Self::Binary(block) => block,
-            Self::Signed(_) | Self::Unsigned(_) => Block::default(),
+            Self::Signed(_) | Self::Unsigned(_) | Self::Values(_) => Block::default(),
         }
     }
 
@@ -34,7 +37,7 @@ impl Batch {
     pub fn spelled(&self) -> Option<&Block> {
         match self {
             Self::Spelled(block) => Some(block),
-            Self::Binary(_) | Self::Signed(_) | Self::Unsigned(_) => None,
+            Self::Binary(_) | Self::Signed(_) | Self::Unsigned(_) | Self::Values(_) => None,
         }
     }
 
@@ -45,7 +48,7 @@ impl Batch {
                 let index = block.keys().position(|other| other == key)?;
                 Some(block.row_of(index).number())
             }
-            Self::Signed(_) | Self::Unsigned(_) => None,
+            Self::Signed(_) | Self::Unsigned(_) | Self::Values(_) => None,
         }
     }
 
@@ -54,6 +57,7 @@ impl Batch {
             Self::Spelled(block) | Self::Binary(block) => block.text().len(),
             Self::Signed(values) => size_of_val(&values[..]),
             Self::Unsigned(values) => size_of_val(&values[..]),
+            Self::Values(values) => size_of_val(&values[..]),
         }
     }
 
@@ -61,7 +65,7 @@ impl Batch {
     pub fn split(&mut self) -> Result<(), text::Error> {
         match self {
             Self::Spelled(block) => block.split(),
-            Self::Binary(_) | Self::Signed(_) | Self::Unsigned(_) => Ok(()),
+            Self::Binary(_) | Self::Signed(_) | Self::Unsigned(_) | Self::Values(_) => Ok(()),
         }
     }
 
@@ -87,18 +91,21 @@ impl Batch {
             }
             Self::Signed(values) => hasher.hash_many(values, room_for(values, hashes)),
             Self::Unsigned(values) => hasher.hash_many(values, room_for(values, hashes)),
+            Self::Values(values) => hasher.hash_many(values, room_for(values, hashes)),
         }
     }
 
     /// Each row, with where its keys are among those of the batch.
     #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (Row<'_>, Range<usize>)> {
-        let (mut spelled, mut binary, mut signed, mut unsigned) = (None, None, &[][..], &[][..]);
+        let (mut spelled, mut binary) = (None, None);
+        let (mut signed, mut unsigned, mut typed) = (&[][..], &[][..], &[][..]);
         match self {
             Self::Spelled(block) => spelled = Some(block),
             Self::Binary(block) => binary = Some(block),
             Self::Signed(values) => signed = values,
             Self::Unsigned(values) => unsigned = values,
+            Self::Values(values) => typed = values,
         }
         let part_count = spelled.map_or(1, Block::part_count);
         let whole = move |parts: Range<usize>| match part_count {
@@ -108,7 +115,8 @@ impl Batch {
         // All but one are empty. A chain folds as a loop for each, with no choice left inside.
         let values = (binary.into_iter().flat_map(Block::keys).map(Row::Binary))
             .chain(signed.iter().copied().map(Row::Signed))
-            .chain(unsigned.iter().copied().map(Row::Unsigned));
+            .chain(unsigned.iter().copied().map(Row::Unsigned))
+            .chain(typed.iter().map(Row::Value));
         (spelled.into_iter().flat_map(Block::row_spans))
             .map(move |(text, parts)| (Row::Text(text), whole(parts)))
             .chain((values.enumerate()).map(|(index, row)| (row, index..index + 1)))
@@ -143,6 +151,7 @@ pub enum Row<'a> {
     Binary(&'a [u8]),
     Signed(i64),
     Unsigned(u64),
+    Value(&'a KeyRef<'static>),
 }
 
 impl Row<'_> {
@@ -156,6 +165,7 @@ impl Row<'_> {
             Self::Binary(bytes) => output.extend(const_hex::encode(bytes).as_bytes()),
             Self::Signed(value) => output.extend(itoa::Buffer::new().format(value).as_bytes()),
             Self::Unsigned(value) => output.extend(itoa::Buffer::new().format(value).as_bytes()),
+            Self::Value(&value) => spell(value, output).expect("a batch's values have a spelling"),
         }
         output.push(b'\n');
     }

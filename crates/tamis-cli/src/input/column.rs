@@ -10,7 +10,7 @@ use tamis_parquet::{KeyReader, Keys, ParquetFile};
 
 use super::batch::Batch;
 use super::feed::BatchReader;
-use super::spelling::spell;
+use super::spelling::{spell, spellable};
 
 /// A column for each part of a key, not yet read.
 pub struct Column(KeyReader);
@@ -72,6 +72,14 @@ impl Part {
             && (self.wanted == KeyType::Hex || self.wanted == KeyType::Uuid && bytes.len() == 16)
     }
 
+    /// Appends the text of a value, and says whether it is a key.
+    fn spell(&self, value: KeyRef<'_>, text: &mut Vec<u8>) -> Result<bool> {
+        match value {
+            KeyRef::Bytes(bytes) => Ok(self.spell_bytes(bytes, text)),
+            _ => spell(value, text).map(|()| true),
+        }
+    }
+
     /// Appends the text of a string or binary value, and says whether it is a key.
     fn spell_bytes(&self, bytes: &[u8], text: &mut Vec<u8>) -> bool {
         match bytes {
@@ -80,6 +88,16 @@ impl Part {
             _ => text.extend(const_hex::encode(bytes).as_bytes()),
         }
         self.wanted == KeyType::Text || self.is_binary(bytes) || !bytes.trim_ascii().is_empty()
+    }
+}
+
+/// The values of a single column of the filter's own type, which need no text unless they are printed.
+///
+/// Any others go through their text, which gives each row a number for the messages about it.
+fn unspelled(parts: &[Part], values: &[KeyRef<'_>]) -> Option<Vec<KeyRef<'static>>> {
+    match parts {
+        [part] if part.stored == part.wanted => values.iter().copied().map(spellable).collect(),
+        _ => None,
     }
 }
 
@@ -94,38 +112,38 @@ impl BatchReader for ColumnReader {
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
         let (parts, number) = (&self.parts, self.next_number);
         let mut block = batch.take_block();
-        *batch =
-            match self.keys.next_batch()? {
-                None => return Ok(false),
-                Some(Keys::Signed(values)) => Batch::Signed(values),
-                Some(Keys::Unsigned(values)) => Batch::Unsigned(values),
-                Some(Keys::Bytes(values)) => {
-                    let is_binary =
-                        parts[0].stored == KeyType::Hex && parts[0].wanted == KeyType::Hex;
-                    let Ok(()) = block.load_values(&values, 1, number, |_, &bytes, text| {
-                        if is_binary {
-                            text.extend(bytes);
-                        }
-                        Ok::<_, Infallible>(is_binary || parts[0].spell_bytes(bytes, text))
-                    });
-                    self.next_number += values.len() as u64;
-                    match is_binary {
-                        true => Batch::Binary(block),
-                        false => Batch::Spelled(block),
+        *batch = match self.keys.next_batch()? {
+            None => return Ok(false),
+            Some(Keys::Signed(values)) => Batch::Signed(values),
+            Some(Keys::Unsigned(values)) => Batch::Unsigned(values),
+            Some(Keys::Bytes(values)) => {
+                let is_binary = parts[0].stored == KeyType::Hex && parts[0].wanted == KeyType::Hex;
+                let Ok(()) = block.load_values(&values, 1, number, |_, &bytes, text| {
+                    if is_binary {
+                        text.extend(bytes);
+                    }
+                    Ok::<_, Infallible>(is_binary || parts[0].spell_bytes(bytes, text))
+                });
+                self.next_number += values.len() as u64;
+                match is_binary {
+                    true => Batch::Binary(block),
+                    false => Batch::Spelled(block),
+                }
+            }
+            Some(Keys::Values(values)) => {
+                self.next_number += (values.len() / parts.len()) as u64;
+                match unspelled(parts, &values) {
+                    Some(values) => Batch::Values(values),
+                    None => {
+                        block.load_values(&values, parts.len(), number, |part, &value, text| {
+                            parts[part].spell(value, text)
+                        })?;
+                        Batch::Spelled(block)
                     }
                 }
-                Some(Keys::Values(values)) => {
-                    block.load_values(&values, parts.len(), number, |part, &value, text| {
-                        match value {
-                            KeyRef::Bytes(bytes) => Ok(parts[part].spell_bytes(bytes, text)),
-                            _ => spell(value, text).map(|()| true),
-                        }
-                    })?;
-                    self.next_number += (values.len() / parts.len()) as u64;
-                    Batch::Spelled(block)
-                }
-                Some(_) => bail!("the column's keys are of an unknown type"),
-            };
+            }
+            Some(_) => bail!("the column's keys are of an unknown type"),
+        };
         self.progress.inc(batch.size_in_bytes() as u64);
         Ok(true)
     }

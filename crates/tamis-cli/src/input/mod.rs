@@ -78,7 +78,7 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// The keys as they are spelled, if they have one part. Only an integer or a hex filter gets keys that are not.
+    /// The keys as they are spelled, if they have one part. Those of a text or domain filter always are.
     pub fn texts(self) -> Vec<&'a [u8]> {
         let block = self.batch.spelled();
         block.map_or(Vec::new(), |block| block.keys().collect())

@@ -148,7 +148,7 @@ impl<'a> Report<'a> {
                 "{source}: the column is binary, so its keys are hexadecimal, but it seems to hold \
                  text; for text keys, build with --keys text"
             )),
-            Batch::Binary(_) | Batch::Signed(_) | Batch::Unsigned(_) => {}
+            Batch::Binary(_) | Batch::Signed(_) | Batch::Unsigned(_) | Batch::Values(_) => {}
         }
         for Finding { doubt, number, key } in findings {
             if !self.seen.is_misread && !self.raised.contains(*doubt) {

@@ -10,6 +10,22 @@ const NANOS_PER_SECOND: i128 = 1_000_000_000;
 const OUT_OF_RANGE: &str = "a date or timestamp is more than 262,000 years away, as `infinity` is, \
                             and has no spelling";
 
+/// `value`, if it borrows nothing and [`spell`] cannot fail on it, so that spelling it can wait.
+pub fn spellable(value: KeyRef<'_>) -> Option<KeyRef<'static>> {
+    /// Some 246,000 years, which the calendar has on either side of 1970.
+    const DAYS: u64 = 90_000_000;
+    const NANOS: i128 = DAYS as i128 * 86_400 * NANOS_PER_SECOND;
+    let is_near = |nanos| (-NANOS..NANOS).contains(&nanos);
+    Some(match value {
+        KeyRef::Uuid(bytes) => KeyRef::Uuid(bytes),
+        KeyRef::Decimal { unscaled, scale } => KeyRef::Decimal { unscaled, scale },
+        KeyRef::Date { days } if days.unsigned_abs() < DAYS => KeyRef::Date { days },
+        KeyRef::Timestamp { nanos } if is_near(nanos) => KeyRef::Timestamp { nanos },
+        KeyRef::TimestampTz { nanos } if is_near(nanos) => KeyRef::TimestampTz { nanos },
+        _ => return None,
+    })
+}
+
 /// Appends `value` to `text`.
 pub fn spell(value: KeyRef<'_>, text: &mut Vec<u8>) -> Result<()> {
     match value {
