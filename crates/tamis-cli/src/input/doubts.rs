@@ -152,7 +152,7 @@ impl Doubt {
                 "is not UTF-8, and will not match the same text in UTF-8; convert it with iconv"
             }
             Self::Invisible => {
-                "has a no-break space or an invisible character, which counts even under --trim"
+                "has a no-break space or an invisible character, which counts even in a trimmed key"
             }
             Self::LooseAccent => {
                 "has an accent apart from its letter (NFD), and will not match the joined form"

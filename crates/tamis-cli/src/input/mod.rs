@@ -29,7 +29,9 @@ use crate::text::{Format, Options};
 pub use args::InputArgs;
 use batch::Batch;
 pub use batch::Row;
+pub use doubts::Doubt;
 use pass::Pass;
+pub use shapes::Sample;
 use source::{Source, is_regular_file};
 
 pub const ONLY_HASHES: &str =

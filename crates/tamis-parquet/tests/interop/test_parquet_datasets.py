@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import resource
 import subprocess
 import sys
 
@@ -166,11 +165,24 @@ def test_any_value_that_fits_the_type_may_be_in_a_row_group_without_a_filter(tab
 
 @pytest.mark.parametrize(
     ("lines", "doubt"),
-    [("", "no values"), ("a,1\nb,2\n", "table"), ('"a"\n', "quotes"), ("a \n", "white space")],
+    [
+        (b"", "no values"),
+        (b"a,1\nb,2\n", "table"),
+        (b'b\nc\n"a"\n', "line 3: " + r'"\"a\"" is in quotes'),
+        (b"a \n", "white space"),
+        (b"a # why\n", "taken as data"),
+        (b'{"c":"a"}\n', "JSON"),
+        (b"<!DOCTYPE html>\n", "HTML"),
+        ("ã\n".encode("latin-1"), "not UTF-8"),
+        ("a\N{COMBINING TILDE}\n".encode(), "NFD"),
+        ("a\N{NO-BREAK SPACE}\n".encode(), "no-break space"),
+        ("b\n".encode("utf-16") + b"a\n", "appended to UTF-16"),
+        (b"1.23E+11\n", "spreadsheet"),
+    ],
 )
 def test_a_list_of_another_shape_is_no_silent_miss(table, lines, doubt):
     path = add(write(table / "names.parquet", ["a"]), table / "names.parquet")
-    (table / "list").write_text(lines)
+    (table / "list").write_bytes(lines)
     done = tamis("probe", path, "--column", "c", "--values", "t/list")
     assert done.returncode == 1 and doubt in done.stderr
 
@@ -205,6 +217,17 @@ def long_strings():
     return [f"{'x' * 100_000}{row}" for row in range(1000)]
 
 
+def many_lists():
+    lists = pa.ListArray.from_arrays(np.arange(4097) * 2000, np.zeros(4096 * 2000, np.int32))
+    return lists.cast(pa.list_(pa.int64()))
+
+
+def in_64_mib(*arguments):
+    """The stack of each thread counts too, so their number must not follow the machine's cores."""
+    limited = ["sh", "-c", 'ulimit -d 65536 && exec "$@" --threads 2', "sh", PROGRAM]
+    return subprocess.run([*limited, *arguments], stdout=subprocess.PIPE, check=True).stdout
+
+
 PLAIN = {"use_dictionary": False, "compression": "zstd", "write_batch_size": 8}
 
 
@@ -213,16 +236,17 @@ PLAIN = {"use_dictionary": False, "compression": "zstd", "write_batch_size": 8}
     ("rows", "options", "value"),
     [
         (one_long_list, {}, "0"),
+        (many_lists, {}, "0"),
         (long_strings, PLAIN, "x" * 100_000 + "999"),
         (long_strings, {**PLAIN, "column_encoding": "DELTA_BYTE_ARRAY"}, "x" * 100_000 + "999"),
     ],
-    ids=["a list", "strings", "strings with one prefix"],
+    ids=["a list", "lists", "strings", "strings with one prefix"],
 )
-def test_add_takes_little_memory_whatever_the_rows_hold(table, rows, options, value):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_DATA, (64 << 20, 64 << 20))
-
+def test_a_column_is_read_in_little_memory_whatever_its_rows_hold(table, rows, options, value):
     path = write(table / "long.parquet", rows(), **options)
-    command = [PROGRAM, "parquet", "add", path, "--column", "c", "--in-place"]
-    subprocess.run(command, preexec_fn=limit, check=True)
+    in_64_mib("parquet", "add", path, "--column", "c", "--in-place")
     assert probe(path, [value]) == [0]
+
+    in_64_mib("build", path, "--column", "c", "--memory", "32M", "-o", "filter")
+    found = in_64_mib("check", "--count", "filter", path, "--column", "c")
+    assert int(found) == pq.read_metadata(path).row_group(0).column(0).num_values
