@@ -39,7 +39,8 @@ pub fn pick(line: &[u8], sink: &mut Sink) {
     let is_understood = match line {
         // Rules that hide parts of every page.
         [b'#', b'#', b'.' | b'[', ..] => false,
-        [] | [b'#' | b'!' | b';', ..] | [b'[', .., b']'] => true,
+        [] | [b'#', ..] | [b'[', .., b']'] => true,
+        _ if opens_note(line) => true,
         [b'|', b'|', rule @ ..] => {
             blocked_domain(rule).is_some_and(|name| add_with_subdomains(name, sink))
         }
@@ -54,7 +55,8 @@ pub fn pick(line: &[u8], sink: &mut Sink) {
 fn add_listed(line: &[u8], sink: &mut Sink) -> bool {
     let first = words(line).next().unwrap_or(line);
     let rest = &line[first.len()..];
-    let mut names = words(&rest[..memchr(b'#', rest).unwrap_or(rest.len())]).peekable();
+    let names = words(&rest[..memchr(b'#', rest).unwrap_or(rest.len())]);
+    let mut names = names.take_while(|word| !opens_note(word)).peekable();
     if names.peek().is_none() {
         // Resolvers and proxies write "and all beneath it" in these two ways.
         return match first.strip_prefix(b"*.").or(first.strip_prefix(b".")) {
@@ -63,6 +65,14 @@ fn add_listed(line: &[u8], sink: &mut Sink) -> bool {
         };
     }
     is_address(first) && names.filter(|name| !add(name, sink)).count() == 0
+}
+
+/// The marks of a comment other than `#`. Adblock has rules that start with `//`, but no space.
+fn opens_note(text: &[u8]) -> bool {
+    matches!(
+        text,
+        [b';' | b'!', ..] | [b'/', b'/'] | [b'/', b'/', b' ' | b'\t', ..]
+    )
 }
 
 /// The name of a rule `||name^`, given what follows the bars.

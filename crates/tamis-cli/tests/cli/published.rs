@@ -78,6 +78,18 @@ fn hosts_also_reads_a_name_a_line() {
 }
 
 #[test]
+fn the_words_of_a_note_are_no_names() {
+    let dir = Scratch::new();
+    let expected = dir.built("a.example\nb.example\n", "--format hosts");
+    for mark in ["#", ";", "!", "//"] {
+        let note = format!("{mark} as shop.example says\n");
+        let list = format!("{note}0.0.0.0 a.example {note}b.example\t{note}");
+        dir.pipe(list, "build -o f --format hosts").does_not_warn();
+        assert!(dir.read("f") == expected, "{mark}");
+    }
+}
+
+#[test]
 fn a_line_of_several_names_goes_by_any_of_them() {
     let dir = Scratch::new();
     dir.built("b.example\n", "--fpr 1e-9");
