@@ -56,8 +56,8 @@ pub enum Fault {
     },
 
     #[error(
-        "the header has {expected} cells and this row has {found}; \
-         is a {delimiter} missing, or a cell that holds one not quoted?"
+        "the header has {expected} cells and this row has {found}; {}",
+        why_ragged(*.delimiter)
     )]
     RaggedRow {
         expected: usize,
@@ -104,6 +104,18 @@ impl Fault {
     }
 }
 
+impl Error {
+    pub fn is_too_wide(&self) -> bool {
+        matches!(
+            self,
+            Self::Row {
+                fault: Fault::TooManyCells { .. },
+                ..
+            }
+        )
+    }
+}
+
 /// What to end the error about `line` with, if it looks like a comment.
 pub fn comment_advice(line: &[u8]) -> Option<&'static str> {
     match line.trim_ascii_start() {
@@ -111,5 +123,14 @@ pub fn comment_advice(line: &[u8]) -> Option<&'static str> {
         [b';', b' ', ..] => Some(" (if this line is a comment, use --comment ';')"),
         [b'/', b'/', ..] => Some(" (if this line is a comment, use --comment //)"),
         _ => None,
+    }
+}
+
+fn why_ragged(delimiter: Delimiter) -> String {
+    match delimiter {
+        Delimiter::Blank => "under --delimiter blank, no cell can be empty or hold a space".into(),
+        Delimiter::Byte(_) => {
+            format!("is a {delimiter} missing, or a cell that holds one not quoted?")
+        }
     }
 }

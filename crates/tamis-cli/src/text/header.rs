@@ -150,6 +150,8 @@ pub fn read(
             let has_comments = readings.iter().any(|reading| reading.comment_count > 0);
             return match (likely_columns(&readings), broken) {
                 (None, Some(error)) => Err(error),
+                // Any other delimiter makes one cell of such a header.
+                (_, Some(error)) if error.is_too_wide() => Err(error),
                 (None, None) if at_end && (has_comments || text.trim_ascii().is_empty()) => {
                     Ok(None)
                 }

@@ -95,9 +95,21 @@ fn what_is_ambiguous_is_refused_by_name() {
     ] {
         dir.pipe(table, "build -o f --column email").fails(message);
     }
+    let aligned = "id  city\n1   \"New York\"\n";
+    dir.pipe(aligned, "build -o f --column city --delimiter blank")
+        .fails("no cell can be empty or hold a space");
     dir.shell("(echo email; echo '\"a'; yes) | tamis build -o f --column email")
         .fails("line 2: a quote");
     assert!(dir.names().is_empty());
+}
+
+#[test]
+fn a_row_has_a_limit_of_cells() {
+    let dir = Scratch::new();
+    let table = |cells: usize| format!("{0}key\n{0}a\n", "x,".repeat(cells - 1));
+    assert!(dir.built(table(65_536), "--column key") == dir.built("a\n", ""));
+    dir.pipe(table(65_537), "build -o f --column key")
+        .fails("limit of 65536 cells");
 }
 
 #[test]
