@@ -1,6 +1,7 @@
 """Every form of column gives the answers that its keys give one by one."""
 
 import array
+import gc
 import io
 import subprocess
 import sys
@@ -257,6 +258,8 @@ def test_a_column_is_not_copied(form):
 
 
 def test_arrow_memory_is_given_back():
+    # Or the garbage of earlier tests could be freed between the two counts.
+    gc.collect()
     before = pa.total_allocated_bytes()
     for form in (pa.array, chunked):
         tamis.build(form(TEXTS))

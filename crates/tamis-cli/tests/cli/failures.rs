@@ -1,17 +1,14 @@
 //! Whatever stops a command, the old file or the new one is there, whole.
 
-use std::process::Stdio;
-use std::thread;
-use std::time::Instant;
-
 use crate::common::{Scratch, keys};
 
 /// How to make the file `f`, and a command that then replaces it.
-const UPDATES: [(&str, &str); 5] = [
+const UPDATES: [(&str, &str); 6] = [
     ("build old -o f", "build new -o f"),
     ("build old -o f", "build new -o f --capacity 2M"),
     ("build old -o f --capacity 2M", "add f new"),
     ("build old -o f --capacity 2M", "merge f shard -o f"),
+    ("build old new -o f --kind quotient", "remove f old"),
     ("dedup old --state f", "dedup new --state f"),
 ];
 
@@ -31,29 +28,10 @@ fn prepare(dir: &Scratch, first: &str) -> Vec<u8> {
 
 #[test]
 fn a_kill_at_any_moment_leaves_the_old_file_or_the_new() {
-    const KILLS: u32 = 20;
     let dir = with_lists();
     for (first, update) in UPDATES {
-        let old = prepare(&dir, first);
-        let start = || dir.command(update).stdout(Stdio::null()).spawn().unwrap();
-        let started = Instant::now();
-        assert!(start().wait().unwrap().success());
-        let (duration, new) = (started.elapsed(), dir.read("f"));
-        assert!(new != old);
-
-        // The delays span one run; the scheduler scatters them further.
-        let mut killed = 0;
-        for step in 0..KILLS {
-            dir.write("f", &old);
-            let mut child = start();
-            thread::sleep(duration * step / KILLS);
-            child.kill().unwrap();
-            killed += u32::from(!child.wait().unwrap().success());
-            let found = dir.read("f");
-            assert!(found == old || found == new, "{update}, step {step}");
-        }
-        assert!(killed > 0);
-        assert!(start().wait().unwrap().success(), "no stale lock is left");
+        prepare(&dir, first);
+        dir.assert_kills_leave_old_or_new("f", update);
     }
 }
 

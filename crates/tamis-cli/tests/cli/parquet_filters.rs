@@ -3,8 +3,6 @@
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::sync::Arc;
-use std::thread;
-use std::time::Instant;
 
 use parquet::data_type::Int64Type;
 use parquet::file::writer::SerializedFileWriter;
@@ -137,6 +135,16 @@ fn the_output_may_be_the_input_under_any_name() {
 }
 
 #[test]
+fn a_dangling_link_as_output_is_followed() {
+    let dir = with_table(100);
+    symlink("unmade", dir.path("link")).unwrap();
+    dir.run("parquet add f --column id -o link").succeeds();
+    assert!(dir.path("link").is_symlink());
+    dir.run("parquet probe unmade --column id --value 7")
+        .prints("unmade\t0\n");
+}
+
+#[test]
 fn stale_hadoop_checksums_are_pointed_out() {
     let dir = with_table(1);
     dir.write(".f.crc", "");
@@ -163,26 +171,7 @@ fn a_refused_add_changes_nothing() {
 
 #[test]
 fn a_kill_at_any_moment_leaves_the_old_file_or_the_new() {
-    const KILLS: u32 = 20;
-    let dir = with_table(20_000);
-    let old = dir.read("f");
-    let started = Instant::now();
-    dir.run(IN_PLACE).succeeds();
-    let (duration, new) = (started.elapsed(), dir.read("f"));
-    assert!(new != old);
-
-    // The delays span one run; the scheduler scatters them further.
-    let mut killed = 0;
-    for step in 0..KILLS {
-        dir.write("f", &old);
-        let mut child = dir.command(IN_PLACE).spawn().unwrap();
-        thread::sleep(duration * step / KILLS);
-        child.kill().unwrap();
-        killed += u32::from(!child.wait().unwrap().success());
-        let found = dir.read("f");
-        assert!(found == old || found == new, "step {step}");
-    }
-    assert!(killed > 0);
+    with_table(20_000).assert_kills_leave_old_or_new("f", IN_PLACE);
 }
 
 #[test]

@@ -35,6 +35,12 @@ fn with_filter() -> Scratch {
     dir
 }
 
+/// `cp` makes the copy. Were it open here, another test's child could inherit it, and a file that
+/// is open for writing cannot be run.
+fn copy_program(dir: &Scratch) {
+    Run::of(dir.program("cp").args([TAMIS, "tamis"]), b"").succeeds();
+}
+
 fn mode(dir: &Scratch, name: &str) -> u32 {
     dir.path(name).metadata().unwrap().mode() & 0o777
 }
@@ -169,7 +175,7 @@ fn as_root_a_filter_that_a_group_shares_stays_open_to_the_group() {
     let (alice, bob, team) = (1001, 1002, 2000);
     let dir = with_filter();
     // Other users may be unable to reach the build directory.
-    fs::copy(TAMIS, dir.path("tamis")).unwrap();
+    copy_program(&dir);
     set_mode(&dir, ".", 0o777);
     chown(dir.path("f"), Some(alice), Some(team)).unwrap();
     set_mode(&dir, "f", 0o660);
@@ -192,7 +198,7 @@ fn as_root_a_filter_that_a_group_shares_stays_open_to_the_group() {
 #[ignore = "needs root"]
 fn as_root_saving_works_in_a_chroot_without_proc() {
     let dir = with_filter();
-    fs::copy(TAMIS, dir.path("tamis")).unwrap();
+    copy_program(&dir);
     dir.shell("cp --parents $(ldd tamis | grep -o '/[^ ]*') . && chroot . /tamis add f new")
         .succeeds();
     dir.pipe("old\nnew\n", "verify f").succeeds();

@@ -16,7 +16,6 @@ fn screen(dir: &Scratch, script: &str) -> String {
 
 #[test]
 fn a_bar_shows_on_long_work_and_makes_way_for_messages() {
-    let dir = Scratch::new();
     let await_bar = "for _ in $(seq 600); do grep -q reading screen && break; sleep 0.1; done";
     for (script, message) in [
         (
@@ -25,13 +24,15 @@ fn a_bar_shows_on_long_work_and_makes_way_for_messages() {
         ),
         (
             format!(
-                "(echo a; {await_bar}; kill $(cat pid); until [ -f seen ]; do sleep 0.1; done) |
+                "(echo a; {await_bar}; until [ -s out ]; do sleep 0.1; done
+                  kill $(cat pid); until [ -f seen ]; do sleep 0.1; done) |
                  sh -c 'echo $$ > pid; exec tamis dedup --state seen > out'; true"
             ),
             "kept 1",
         ),
     ] {
-        let screen = screen(&dir, &script);
+        // A new directory, or the script could find the bar on the screen of the one before.
+        let screen = screen(&Scratch::new(), &script);
         let (before, _) = screen.split_once(message).expect(&screen);
         assert!(before.contains("reading"), "{screen:?}");
         assert!(before.ends_with(ERASE_LINE), "{screen:?}");

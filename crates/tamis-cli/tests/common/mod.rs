@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::{Child, ChildStdin, Command, Output, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -145,6 +145,35 @@ impl Scratch {
             child,
             lines,
         }
+    }
+
+    /// Kills `update` at moments all through its run, and asserts that the file `name` is each time
+    /// as it was before or as a whole run leaves it.
+    pub fn assert_kills_leave_old_or_new(&self, name: &str, update: &str) {
+        const KILLS: u32 = 20;
+        let start = || self.command(update).stdout(Stdio::null()).spawn().unwrap();
+        let (old, started) = (self.read(name), Instant::now());
+        assert!(start().wait().unwrap().success());
+        let (mut duration, new) = (started.elapsed(), self.read(name));
+        assert!(new != old);
+
+        let mut killed = 0;
+        while killed < KILLS {
+            self.write(name, &old);
+            let mut child = start();
+            thread::sleep(duration * killed / KILLS);
+            child.kill().unwrap();
+            match child.wait().unwrap().code() {
+                None => killed += 1,
+                // The run that was timed was slower than this one.
+                Some(0) => duration = duration * 3 / 4,
+                Some(code) => panic!("{update} ended with status {code}"),
+            }
+            let found = self.read(name);
+            assert!(found == old || found == new, "{update}, kill {killed}");
+        }
+        self.write(name, &old);
+        assert!(start().wait().unwrap().success(), "no stale lock is left");
     }
 
     /// The bytes of the filter that `options` build from `input`.
