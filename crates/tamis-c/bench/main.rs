@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use tamis::{AnyFilter, Builder, Filter, Insert, KeyType, Kind, Remove};
 
-const PASSES: usize = 9;
 const UNTIMED: usize = 16;
 const ASKED: u64 = 1 << 18;
 
@@ -49,7 +48,8 @@ impl<K, C> Race<'_, K, C> {
         let (mut ours, mut theirs) = (vec![false; count], vec![true; count]);
         let (mut rust_best, mut c_best) = (f64::MAX, f64::MAX);
         let since = |start: Instant| start.elapsed().as_secs_f64() * 1e9 / count as f64;
-        for _ in 0..PASSES {
+        // Copying a large filter takes far longer than the pass itself.
+        for _ in 0..if bytes.len() < 1 << 20 { 50 } else { 10 } {
             let mut filter = self.filter.try_clone().unwrap();
             rust(&mut filter, &self.keys[..UNTIMED], &mut ours[..UNTIMED]);
             let start = Instant::now();

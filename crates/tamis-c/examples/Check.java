@@ -28,6 +28,8 @@ public final class Check {
             function("tamis_filter_free", FunctionDescriptor.ofVoid(ADDRESS));
     private static final MethodHandle LAST_ERROR =
             function("tamis_last_error", FunctionDescriptor.of(ADDRESS));
+    private static final MethodHandle NEXT_WARNING =
+            function("tamis_next_warning", FunctionDescriptor.of(ADDRESS));
 
     private Check() {}
 
@@ -35,10 +37,18 @@ public final class Check {
         return Linker.nativeLinker().downcallHandle(LIBRARY.find(name).orElseThrow(), signature);
     }
 
+    private static String string(MemorySegment pointer) {
+        return pointer.reinterpret(Long.MAX_VALUE).getString(0);
+    }
+
+    /** Call it on the thread that got the status: each has its own last error and warnings. */
     private static void require(int status) throws Throwable {
         if (status != 0) {
-            var message = (MemorySegment) LAST_ERROR.invokeExact();
-            throw new IOException(message.reinterpret(Long.MAX_VALUE).getString(0));
+            throw new IOException(string((MemorySegment) LAST_ERROR.invokeExact()));
+        }
+        MemorySegment warning;
+        while ((warning = (MemorySegment) NEXT_WARNING.invokeExact()).address() != 0) {
+            System.err.println("warning: " + string(warning));
         }
     }
 

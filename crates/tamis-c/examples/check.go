@@ -16,12 +16,15 @@ import (
 	"unsafe"
 )
 
-// call keeps the goroutine on one thread, because each thread has its own last error.
+// call keeps the goroutine on one thread, because each thread has its own last error and warnings.
 func call(body func() C.tamis_status) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if body() != C.TAMIS_OK {
 		return errors.New(C.GoString(C.tamis_last_error()))
+	}
+	for warning := C.tamis_next_warning(); warning != nil; warning = C.tamis_next_warning() {
+		fmt.Fprintln(os.Stderr, "warning:", C.GoString(warning))
 	}
 	return nil
 }

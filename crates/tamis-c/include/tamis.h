@@ -9,7 +9,8 @@
 // Ownership. You free each handle, with tamis_filter_free() or tamis_builder_free(), and nothing
 // else. The library keeps no pointer of yours past a call, unless you pass TAMIS_NO_COPY. What a
 // call writes must not overlap its other arguments. Paths, names and the values of options end in
-// a zero byte. Keys have a length instead, and may hold zero bytes.
+// a zero byte. A key has a size instead, and every byte counts: pass strlen("ash"), since with
+// sizeof "ash" the final zero would make it another key.
 //
 // Threads. Any number of threads may share a handle in calls that take it as const. A call that
 // does not take it as const must have the handle to itself. A handle may move between threads.

@@ -7,7 +7,7 @@ use std::slice;
 use tamis::{CheckedHasher, KeyHasher, KeyRef, KeyType};
 
 use crate::arguments::{array, can_be_array, invalid};
-use crate::status::tamis_status::{TAMIS_KEY_MISMATCH, TAMIS_OUT_OF_MEMORY};
+use crate::status::tamis_status::TAMIS_OUT_OF_MEMORY;
 use crate::status::{Failure, Result, warn};
 
 /// Text that spells a key of the filter's type, as on the command line: "42" for an integer,
@@ -161,7 +161,7 @@ impl Key<'_> {
             Self::Bytes(bytes) => hasher.hash(bytes)?,
             Self::Int(int) => hasher.hash(&int)?,
             Self::Uint(int) => hasher.hash(&int)?,
-            Self::Hash(hash) => admit_hashes(hasher.hasher()).map(|()| hash)?,
+            Self::Hash(hash) => CheckedHasher::check_hashes(hasher.hasher()).map(|()| hash)?,
         })
     }
 }
@@ -185,19 +185,6 @@ pub(crate) fn hash_to_find<'a>(key: impl MakeKey<'a>, hasher: &KeyHasher) -> Res
         Some(hash) => Ok(hash),
         None => checked(key()?, hasher),
     }
-}
-
-/// C has no way to a filter's own hashes, so in a filter of keys a hash could only miss.
-fn admit_hashes(hasher: &KeyHasher) -> Result<()> {
-    let message = match hasher.key_types() {
-        _ if hasher.key_type() == Some(KeyType::Hash) => return Ok(()),
-        Some(types) => format!("the filter holds {types} keys, not hashes"),
-        None if hasher.trims() || hasher.ignores_case() => {
-            "a filter that trims or ignores case takes texts, not hashes".into()
-        }
-        None => return Ok(()),
-    };
-    Err(Failure::new(TAMIS_KEY_MISMATCH, message))
 }
 
 /// The keys of a batch.
@@ -248,7 +235,7 @@ impl<'a> Keys<'a> {
             Self::Ints(keys) => hash_each(keys, |key| Ok(hasher.hash(key)?))?,
             Self::Uints(keys) => hash_each(keys, |key| Ok(hasher.hash(key)?))?,
             Self::Hashes(hashes) => {
-                admit_hashes(hasher.hasher())?;
+                CheckedHasher::check_hashes(hasher.hasher())?;
                 Checked::Hashes(hashes.into())
             }
         })

@@ -25,10 +25,10 @@ VALGRIND = ["valgrind", "--quiet", "--error-exitcode=1", *LEAKS]
 WAYS_TO_LOAD = ["load", "map", "copy", "borrow"]
 
 
-def run(*command, status=0):
+def run(*command, status=0, errors=False):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
     assert done.returncode == status, done.stdout + done.stderr
-    return done.stderr if status else done.stdout
+    return done.stderr if errors else done.stdout
 
 
 def pkg_config(*options):
@@ -259,7 +259,8 @@ def check_an_example(*command):
     )
     found = run(*command, "denied.tamis", "news.example", "Spam.Example.", "", "ads.example")
     assert found == "Spam.Example.\nads.example\n"
-    assert "missing.tamis" in run(*command, "missing.tamis", status=2)
+    assert "missing.tamis" in run(*command, "missing.tamis", status=2, errors=True)
+    assert "not a domain name" in run(*command, "denied.tamis", "https://ads.example/", errors=True)
 
 
 def test_go_reads_the_command_s_file():
