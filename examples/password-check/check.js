@@ -1,5 +1,7 @@
 // Fetches a filter of SHA-1 digests once, and then asks it for each password as it is typed.
 
+const SHA_1_BYTES = 20;
+
 const field = document.querySelector("#password");
 const verdict = document.querySelector("#verdict");
 
@@ -15,7 +17,10 @@ async function load() {
   ]);
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
   const filter = fromBytes(await response.arrayBuffer());
-  if (filter.facts().keyType !== "hex") throw new Error("it is not a filter of digests");
+  // A filter of other digests would call every password absent.
+  if (!filter.facts().keyLengths?.includes(SHA_1_BYTES)) {
+    throw new Error("it is not a filter of SHA-1 digests");
+  }
   if (!isSecureContext) throw new Error("browsers compute digests only on HTTPS or localhost");
   return filter;
 }

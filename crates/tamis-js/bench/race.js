@@ -8,8 +8,9 @@ import { cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
 const FPR = 1 / 256;
-const KEY_COUNT = 100_000;
-const MILLIS_PER_FIGURE = 500;
+const KEY_COUNT = 20_000;
+const MILLIS_PER_FIGURE = 200;
+const ROUNDS = 3;
 
 const digest = (n) => createHash("sha1").update(String(n)).digest("hex");
 const SHAPES = {
@@ -85,7 +86,14 @@ function report(shapes) {
   const names = Object.keys(CONTENDERS);
   const run = (...job) =>
     JSON.parse(execFileSync(process.execPath, [fileURLToPath(import.meta.url), ...job]));
-  const rows = shapes.map((shape) => [shape, names.map((name) => run(shape, name))]);
+  const race = (shape) => {
+    const rounds = Array.from({ length: ROUNDS }, () => names.map((name) => run(shape, name)));
+    return names.map((_, index) => {
+      const least = (figure) => Math.min(...rounds.map((round) => round[index][figure]));
+      return { lookup: least("lookup"), build: least("build"), rate: least("rate") };
+    });
+  };
+  const rows = shapes.map((shape) => [shape, race(shape)]);
   console.log(`Node ${process.version}, ${cpus()[0].model}`);
   for (const [title, cell] of [
     ["Lookup, ns", ({ lookup }) => lookup.toFixed(0)],

@@ -5,7 +5,7 @@
 import { Build } from "./core.js";
 import { Filter } from "./filter.js";
 import { camelCase } from "./host.js";
-import { checkKeys, checkUnicode, room, typeOf, writeEach } from "./key.js";
+import { checkKeys, checkUnicode, typeOf, writeEach } from "./key.js";
 import { Handle } from "./module.js";
 
 /** The library's options that mean something here, where there are no threads and no files. */
@@ -15,6 +15,11 @@ const LIBRARY_NAMES = new Map(
     ...["layout", "block_bits", "threshold_bits", "block_capacity", "probes"],
   ].map((name) => [camelCase(name), name]),
 );
+
+/** @param {Build} stream @param {number} length */
+const pushKey = (stream, length) => stream.push(length);
+/** @param {Build} stream @param {number} length */
+const excludeKey = (stream, length) => stream.exclude(length);
 
 /** @type {typeof api.build} */
 export function build(keys, options = {}) {
@@ -28,9 +33,9 @@ export function build(keys, options = {}) {
 
   const handle = new Handle(() => new Build(names, values, exclude != null));
   try {
-    writeEach(keys, (length) => handle.ask((stream) => stream.push(room, length)));
+    writeEach(keys, (length) => handle.ask(pushKey, length));
     handle.use((stream) => stream.endKeys());
-    writeEach(exclude ?? [], (length) => handle.ask((stream) => stream.exclude(room, length)));
+    writeEach(exclude ?? [], (length) => handle.ask(excludeKey, length));
     return new Filter(new Handle(() => handle.take().finish()));
   } finally {
     handle.free();

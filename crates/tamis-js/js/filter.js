@@ -4,8 +4,21 @@
 /** @import { Batch } from "./core.js" */
 
 import { Filter as Core } from "./core.js";
-import { checkKeys, isBytes, room, typeOf, writeEach, writeKey } from "./key.js";
+import { checkKeys, isBytes, typeOf, writeEach, writeKey } from "./key.js";
 import { Handle } from "./module.js";
+
+/** @template T @typedef {(object: T, length: number) => number} OnKey */
+
+/** @type {OnKey<Core>} */
+const has = (core, length) => core.has(length);
+/** @type {OnKey<Core>} */
+const coversDomain = (core, length) => core.coversDomain(length);
+/** @type {OnKey<Core>} */
+const add = (core, length) => core.add(length);
+/** @type {OnKey<Core>} */
+const remove = (core, length) => core.remove(length);
+/** @type {OnKey<Batch>} */
+const push = (batch, length) => batch.push(length);
 
 /** @type {typeof api.fromBytes} */
 export function fromBytes(data) {
@@ -32,9 +45,7 @@ export class Filter {
 
   /** @param {api.Key} key */
   has(key) {
-    const handle = this.#now();
-    const length = writeKey(key);
-    return handle.ask((core) => core.has(room, length));
+    return this.#now().ask(has, writeKey(key));
   }
 
   /** @param {api.Keys} keys */
@@ -55,16 +66,12 @@ export class Filter {
 
   /** @param {string | Uint8Array} name */
   coversDomain(name) {
-    const handle = this.#now();
-    const length = writeKey(name);
-    return handle.ask((core) => core.coversDomain(room, length));
+    return this.#now().ask(coversDomain, writeKey(name));
   }
 
   /** @param {api.Key} key */
   add(key) {
-    const handle = this.#now();
-    const length = writeKey(key);
-    return handle.ask((core) => core.add(room, length));
+    return this.#now().ask(add, writeKey(key));
   }
 
   /** @param {api.Keys} keys */
@@ -77,13 +84,12 @@ export class Filter {
   }
 
   /** @param {api.Key} key */
-  delete(key) {
-    const length = writeKey(key);
-    return this.#handle.ask((core) => core.remove(room, length));
+  remove(key) {
+    return this.#handle.ask(remove, writeKey(key));
   }
 
   /** @param {api.Keys} keys */
-  deleteMany(keys) {
+  removeMany(keys) {
     return this.#inBatch(
       keys,
       (core) => core.startQueries(),
@@ -123,7 +129,7 @@ export class Filter {
     checkKeys(keys);
     const batch = new Handle(() => this.#handle.use(start));
     try {
-      writeEach(keys, (length) => batch.ask((hashes) => hashes.push(room, length)));
+      writeEach(keys, (length) => batch.ask(push, length));
       const flags = this.#now().use((core) => finish(core, batch.take()));
       return /** @type {Uint8Array<ArrayBuffer>} */ (flags);
     } finally {

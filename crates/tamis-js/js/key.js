@@ -1,6 +1,6 @@
 // Writing a key into the module's memory, in the records that src/key.rs reads.
 
-import { Room } from "./core.js";
+import { growRoom } from "./core.js";
 import { call, memory } from "./module.js";
 
 const HEADER_BYTES = 5;
@@ -14,13 +14,13 @@ const UNSIGNED = 5;
 
 const LEAST_ROOM = 4096;
 
-/** Up to this length, a loop copies ASCII sooner than a call of `TextEncoder` returns. */
-const LONGEST_LOOPED = 20;
+/** Up to this length, a loop writes a string sooner than a call of `TextEncoder` returns. */
+const LONGEST_LOOPED = 24;
 
 const encoder = new TextEncoder();
 
-/** Where the latest key is. Writing a key can replace it. @type {Room} */
-export let room;
+// The room is the buffer in the module's memory that holds the latest key.
+let roomAddress = 0;
 let roomLength = 0;
 let bytes = new Uint8Array(0);
 /** The room after its first header. Making a view takes longer than encoding a key. */
@@ -115,13 +115,46 @@ function writeString(text, start) {
   const { length } = text;
   if (length > LONGEST_LOOPED) return encodeString(text, start);
   const content = reserve(start, length);
-  const target = bytes;
-  for (let index = 0; index < length; index++) {
+  const view = numbers;
+  let index = 0;
+  // Four at a time, as each store has a check of its bounds.
+  for (; index + 4 <= length; index += 4) {
+    const a = text.charCodeAt(index);
+    const b = text.charCodeAt(index + 1);
+    const c = text.charCodeAt(index + 2);
+    const d = text.charCodeAt(index + 3);
+    if ((a | b | c | d) >= 0x80) return writeBeyondAscii(text, start);
+    view.setInt32(content + index, a | (b << 8) | (c << 16) | (d << 24), true);
+  }
+  for (; index < length; index++) {
     const code = text.charCodeAt(index);
-    if (code >= 0x80) return encodeString(text, start);
-    target[content + index] = code;
+    if (code >= 0x80) return writeBeyondAscii(text, start);
+    view.setUint8(content + index, code);
   }
   return close(start, STRING, length);
+}
+
+/** For a short string. It leaves surrogates to `encodeString`. @param {string} text @param {number} start */
+function writeBeyondAscii(text, start) {
+  const content = reserve(start, 3 * text.length);
+  const target = bytes;
+  let end = content;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code < 0x80) {
+      target[end++] = code;
+    } else if (code < 0x800) {
+      target[end++] = 0xc0 | (code >> 6);
+      target[end++] = 0x80 | (code & 0x3f);
+    } else if (code < 0xd800 || code >= 0xe000) {
+      target[end++] = 0xe0 | (code >> 12);
+      target[end++] = 0x80 | ((code >> 6) & 0x3f);
+      target[end++] = 0x80 | (code & 0x3f);
+    } else {
+      return encodeString(text, start);
+    }
+  }
+  return close(start, STRING, end - content);
 }
 
 /** @param {string} text @param {number} start */
@@ -154,7 +187,7 @@ function writeBigInt(integer, start) {
 function reserve(start, length) {
   const content = start + HEADER_BYTES;
   // When the module's memory grows, every view of it becomes empty, so this notices that too.
-  if (content + length > bytes.length) renew(start, content + length);
+  if (content + length > bytes.length) renew(content + length);
   return content;
 }
 
@@ -165,19 +198,14 @@ function close(start, form, length) {
   return start + HEADER_BYTES + length;
 }
 
-/** Gets views of a room of `needed` bytes, with the first `kept` as they are. @param {number} kept @param {number} needed */
-function renew(kept, needed) {
+/** Gets views of a room of at least `needed` bytes. @param {number} needed */
+function renew(needed) {
   if (needed > roomLength) {
     const length = Math.max(LEAST_ROOM, Math.ceil(1.25 * needed));
-    const larger = call(() => new Room(length));
-    if (kept > 0) viewOf(larger, kept).set(viewOf(room, kept));
-    room?.free();
-    [room, roomLength] = [larger, length];
+    roomAddress = call(() => growRoom(length));
+    roomLength = length;
   }
-  bytes = viewOf(room, roomLength);
+  bytes = new Uint8Array(memory.buffer, roomAddress, roomLength);
   firstContent = bytes.subarray(HEADER_BYTES);
-  numbers = new DataView(bytes.buffer, bytes.byteOffset, roomLength);
+  numbers = new DataView(memory.buffer, roomAddress, roomLength);
 }
-
-/** @param {Room} room @param {number} length */
-const viewOf = (room, length) => new Uint8Array(memory.buffer, room.address(), length);

@@ -78,13 +78,23 @@ export class Handle {
   }
 
   /**
-   * As `use`, for a call on one key, which gives 1, 0 or -1.
+   * As `use`, for a call on the key of `length` bytes that has just been written, which gives 1, 0 or -1.
    *
-   * @param {(object: T) => number} action
+   * It is written out, and passes `length` on, since a closure for each lookup would add a quarter to its time.
+   *
+   * @param {(object: T, length: number) => number} action
+   * @param {number} length
    */
-  ask(action) {
-    const status = this.use(action);
+  ask(action, length) {
+    const object = this.#object ?? this.#refuse();
+    let status;
+    try {
+      status = action(object, length);
+    } catch (error) {
+      throw this.#explained(error);
+    }
     if (status < 0) throw takeFailure();
+    giveWarnings();
     return status === 1;
   }
 

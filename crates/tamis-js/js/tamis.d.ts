@@ -79,11 +79,11 @@ export interface Filter {
   /**
    * Takes one copy of `key` out of a quotient filter, and tells whether there was one.
    *
-   * **Deleting a key that was never added can delete another key.**
+   * **Removing a key that was never added can remove another key.**
    */
-  delete(key: Key): boolean;
-  /** `delete` for each key, as 1 or 0. If a key is bad, none is deleted. */
-  deleteMany(keys: Keys): Uint8Array<ArrayBuffer>;
+  remove(key: Key): boolean;
+  /** `remove` for each key, as 1 or 0. If a key is bad, none is removed. */
+  removeMany(keys: Keys): Uint8Array<ArrayBuffer>;
   /** Its figures, key rules and note. This may read the whole filter. */
   facts(): Facts;
   /** Its file, which `fromBytes`, the command line and the other languages open. */

@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use tamis::CheckedHasher;
 use wasm_bindgen::prelude::*;
 
-use crate::host::{Result, status};
-use crate::key::Room;
+use crate::host::Result;
 use crate::memory::{filled, reserve};
+use crate::room::with_key;
 
 const PURPOSE: &str = "so many keys; pass them in smaller batches";
 
@@ -19,10 +19,10 @@ pub struct Batch {
 
 #[wasm_bindgen]
 impl Batch {
-    pub fn push(&mut self, room: &Room, length: usize) -> i32 {
-        status(|| {
+    pub fn push(&mut self, length: usize) -> i32 {
+        with_key(length, |key| {
             reserve(&mut self.hashes, 1, PURPOSE)?;
-            self.hashes.push(room.key(length).hash(&mut self.hasher)?);
+            self.hashes.push(key.hash(&mut self.hasher)?);
             Ok(true)
         })
     }

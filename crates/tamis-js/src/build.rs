@@ -7,8 +7,8 @@ use tamis::{Builder, CheckedHasher, KeyType, StreamBuilder};
 use wasm_bindgen::prelude::*;
 
 use crate::filter::Filter;
-use crate::host::{Result, status, warn};
-use crate::key::Room;
+use crate::host::{Result, warn};
+use crate::room::with_key;
 use crate::value;
 
 /// Hashes go on to the library in groups of this size, which stay in the cache.
@@ -45,9 +45,9 @@ impl Build {
         })
     }
 
-    pub fn push(&mut self, room: &Room, length: usize) -> i32 {
-        status(|| {
-            self.group.push(room.key(length).hash(&mut self.hasher)?);
+    pub fn push(&mut self, length: usize) -> i32 {
+        with_key(length, |key| {
+            self.group.push(key.hash(&mut self.hasher)?);
             if self.group.len() == GROUP_KEYS {
                 self.insert_group()?;
             }
@@ -65,9 +65,8 @@ impl Build {
         Ok(())
     }
 
-    pub fn exclude(&mut self, room: &Room, length: usize) -> i32 {
-        status(|| {
-            let key = room.key(length);
+    pub fn exclude(&mut self, length: usize) -> i32 {
+        with_key(length, |key| {
             let hash = key.hash(&mut self.hasher)?;
             self.stream.adopt(self.hasher.hasher())?;
             match self.stream.hasher().key_type() {

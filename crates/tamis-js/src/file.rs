@@ -1,10 +1,9 @@
 //! Loading a filter's file from a `Uint8Array`, and saving it to one.
 
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use tamis::{AnyFilter, ErrorKind, Filter, StoredFilter};
+use tamis::{Filter, StoredFilter};
 use wasm_bindgen::JsValue;
 
 use crate::host::{Result, copy_from};
@@ -14,8 +13,7 @@ const CACHE_LINE_BYTES: usize = 64;
 
 /// A file that starts on a cache line. The filter keeps it, as the module's memory never shrinks
 /// and a second copy would double it for good.
-#[derive(Clone)]
-struct File(Arc<Vec<u8>>, Range<usize>);
+struct File(Vec<u8>, Range<usize>);
 
 impl AsRef<[u8]> for File {
     fn as_ref(&self) -> &[u8] {
@@ -27,14 +25,10 @@ pub fn load(array: &JsValue, length: usize) -> Result<StoredFilter> {
     let mut bytes = filled(0, length.saturating_add(CACHE_LINE_BYTES), "the filter")?;
     let start = bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE_BYTES;
     copy_from(array, &mut bytes[start..start + length]);
-    let file = File(Arc::new(bytes), start..start + length);
-    Ok(match AnyFilter::from_shared(file.clone()) {
-        // It is a window filter.
-        Err(error) if error.kind() == ErrorKind::WrongKind => {
-            StoredFilter::from_bytes(file.as_ref())?
-        }
-        loaded => loaded?.into(),
-    })
+    Ok(StoredFilter::from_shared(File(
+        bytes,
+        start..start + length,
+    ))?)
 }
 
 pub fn save(filter: &StoredFilter) -> Result<Vec<u8>> {

@@ -1,6 +1,5 @@
 //! A filter of any kind.
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::time::Duration;
 
@@ -8,8 +7,9 @@ use tamis::{CheckedHasher, Filter as _, Insert, OverfillWatch, Remove, StoredFil
 use wasm_bindgen::prelude::*;
 
 use crate::batch::Batch;
-use crate::host::{Failure, Result, set_fact, status, warn};
-use crate::key::{Key, Room};
+use crate::host::{Result, set_fact, warn};
+use crate::key::Key;
+use crate::room::with_key;
 use crate::{file, value};
 
 #[wasm_bindgen]
@@ -50,9 +50,8 @@ impl Filter {
         Ok(())
     }
 
-    pub fn has(&mut self, room: &Room, length: usize) -> i32 {
-        status(|| {
-            let key = room.key(length);
+    pub fn has(&mut self, length: usize) -> i32 {
+        with_key(length, |key| {
             let hash = match key.hash_if_plain(self.filter.hasher()) {
                 Some(hash) => hash,
                 None => self.hash_query(key)?,
@@ -63,26 +62,20 @@ impl Filter {
 
     #[wasm_bindgen(js_name = hasHash)]
     pub fn has_hash(&self, hash: u64) -> Result<bool> {
-        if self.filter.hasher().key_type() != Some(tamis::KeyType::Hash) {
-            return Err(Failure::of_type(
-                "the filter holds keys and not hashes; ask it with has",
-            ));
-        }
+        CheckedHasher::check_hashes(self.filter.hasher())?;
         Ok(self.filter.contains_hash(hash))
     }
 
     #[wasm_bindgen(js_name = coversDomain)]
-    pub fn covers_domain(&mut self, room: &Room, length: usize) -> i32 {
-        status(|| {
-            let key = room.key(length);
+    pub fn covers_domain(&mut self, length: usize) -> i32 {
+        with_key(length, |key| {
             self.hash_query(key)?;
             Ok(self.filter.covers_domain(key.name())?)
         })
     }
 
-    pub fn add(&mut self, room: &Room, length: usize) -> i32 {
-        status(|| {
-            let key = room.key(length);
+    pub fn add(&mut self, length: usize) -> i32 {
+        with_key(length, |key| {
             let hash = match key.hash_if_plain(self.filter.hasher()) {
                 Some(hash) => hash,
                 None => self.admit(key)?,
@@ -93,9 +86,9 @@ impl Filter {
         })
     }
 
-    pub fn remove(&mut self, room: &Room, length: usize) -> i32 {
-        status(|| {
-            let hash = self.hash_query(room.key(length))?;
+    pub fn remove(&mut self, length: usize) -> i32 {
+        with_key(length, |key| {
+            let hash = self.hash_query(key)?;
             Ok(self.filter.remove_hash(hash)?)
         })
     }
@@ -154,8 +147,7 @@ impl Filter {
     pub fn new(filter: StoredFilter, most_keys: u64) -> Self {
         Self {
             watch: OverfillWatch::new(&filter, most_keys),
-            // This one is for the build, where the rule is chosen.
-            warned: vec![WarningKind::OtherLetters],
+            warned: Vec::new(),
             filter,
         }
     }

@@ -29,10 +29,6 @@ pub struct Failure(JsValue);
 pub type Result<T> = core::result::Result<T, Failure>;
 
 impl Failure {
-    pub fn of_type(message: &str) -> Self {
-        Self(make_error("TypeError", message))
-    }
-
     pub fn of_range(message: &str) -> Self {
         Self(make_error("RangeError", message))
     }
@@ -57,18 +53,8 @@ impl From<Failure> for JsValue {
     }
 }
 
-/// The outcome of a call on one key: 1 for yes, 0 for no, and -1 if the host now keeps a failure.
-///
-/// A `Result` would reach JavaScript as an array, which takes longer to make than a lookup does.
-#[inline(always)]
-pub fn status(call: impl FnOnce() -> Result<bool>) -> i32 {
-    call().map_or_else(
-        |failure| {
-            keep_failure(failure.0);
-            -1
-        },
-        i32::from,
-    )
+pub fn keep(failure: Failure) {
+    keep_failure(failure.0);
 }
 
 pub fn warn(warning: Warning) {

@@ -3,13 +3,9 @@
 //! A key is a series of records. Each has a byte for its form, 32 bits for the length of its
 //! content, and that content. Numbers are little-endian.
 
-use alloc::vec::Vec;
-
 use tamis::{CheckedHasher, KeyHasher, KeyRef};
-use wasm_bindgen::prelude::*;
 
 use crate::host::Result;
-use crate::memory::filled;
 
 const HEADER_BYTES: usize = 5;
 
@@ -22,34 +18,16 @@ const OTHER_NUMBER: u8 = 3;
 const SIGNED: u8 = 4;
 const UNSIGNED: u8 = 5;
 
-/// The buffer that JavaScript writes a key into.
-#[wasm_bindgen]
-pub struct Room(Vec<u8>);
-
-#[wasm_bindgen]
-impl Room {
-    #[wasm_bindgen(constructor)]
-    pub fn new(length: f64) -> Result<Self> {
-        filled(0, length as usize, "so long a key").map(Self)
-    }
-
-    pub fn address(&mut self) -> *mut u8 {
-        self.0.as_mut_ptr()
-    }
-}
-
-impl Room {
-    #[inline(always)]
-    pub fn key(&self, length: usize) -> Key<'_> {
-        Key(&self.0[..length])
-    }
-}
-
 /// The records of a key's parts.
 #[derive(Clone, Copy)]
 pub struct Key<'a>(&'a [u8]);
 
 impl<'a> Key<'a> {
+    #[inline(always)]
+    pub fn new(records: &'a [u8]) -> Self {
+        Self(records)
+    }
+
     /// The hash of a string, bytes or a safe integer that can neither fail nor warn.
     #[inline(always)]
     pub fn hash_if_plain(self, hasher: &KeyHasher) -> Option<u64> {

@@ -1,6 +1,6 @@
 //! The WebAssembly half of the npm package. Only the JavaScript in `js/` calls it.
 //!
-//! A key crosses the boundary through [`key::Room`], a buffer that JavaScript writes in place, so
+//! A key crosses the boundary through [`room`], a buffer that JavaScript writes in place, so
 //! a call on one key allocates nothing on either side. No code of the user's runs during a call.
 
 #![no_std]
@@ -17,6 +17,7 @@ mod filter;
 mod host;
 mod key;
 mod memory;
+mod room;
 mod value;
 
 /// Unlike the standard library's, it reads no message and no location, so none is in the download.

@@ -67,7 +67,7 @@ test("inserts and removals change a file as the command line's do", () => {
   cli(["add", "built.tamis"], lines(words(1000, 3000)));
   cli(["remove", "built.tamis"], lines(words(500, 1500)));
   filter.addMany(words(1000, 3000));
-  filter.deleteMany(words(500, 1500));
+  filter.removeMany(words(500, 1500));
   assertSameFile(filter, readFileSync("built.tamis"));
 });
 

@@ -43,8 +43,8 @@ for (const kind of ["bloom", "prefix", "growing", "quotient"]) {
 test("a quotient filter counts copies", () => {
   const filter = build(["ash", "elm"], { kind: "quotient", fpr: 1e-9 });
   filter.add("ash");
-  assert.deepEqual([filter.delete("ash"), filter.has("ash")], [true, true]);
-  assert.deepEqual(filter.deleteMany(["ash", "ash", "oak"]), Uint8Array.of(1, 0, 0));
+  assert.deepEqual([filter.remove("ash"), filter.has("ash")], [true, true]);
+  assert.deepEqual(filter.removeMany(["ash", "ash", "oak"]), Uint8Array.of(1, 0, 0));
   assert.deepEqual(filter.hasMany(["ash", "elm"]), Uint8Array.of(0, 1));
 });
 
@@ -54,7 +54,7 @@ test("a kind refuses what it cannot do, and uses up no iterator of keys to add",
   for (const call of [() => line.add("elm"), () => line.addMany(keys)]) {
     assert.throws(call, { name: "TypeError", message: /takes no inserts/ });
   }
-  for (const call of [() => bloom.delete("ash"), () => bloom.deleteMany(["ash"])]) {
+  for (const call of [() => bloom.remove("ash"), () => bloom.removeMany(["ash"])]) {
     assert.throws(call, { name: "TypeError", message: /no key can be removed/ });
   }
   assert.throws(() => build(keys, { kind: "bloom", exclude: [] }), /can have no exceptions/);

@@ -9,7 +9,7 @@ const exact = (keys, options) => build(keys, { fpr: 1e-9, ...options });
 /** Every way to give `key` to `filter`, a quotient filter, must throw and change nothing. */
 function assertRefuses(filter, key, expected) {
   const before = filter.toBytes();
-  for (const verb of ["has", "add", "delete"]) {
+  for (const verb of ["has", "add", "remove"]) {
     assert.throws(() => filter[verb](key), expected);
     assert.throws(() => filter[`${verb}Many`]([key]), expected);
   }
@@ -26,6 +26,12 @@ test("a string is its UTF-8, at every length and with any character last", () =>
   const filter = exact(texts.map((text) => Buffer.from(text)));
   assert.ok(texts.every((text) => filter.has(text)));
   assert.ok(!texts.some((text) => filter.has(`b${text}`)));
+});
+
+test("every 16-bit character is its UTF-8", () => {
+  const characters = range(0, 2 ** 16).map((code) => String.fromCharCode(code));
+  const texts = characters.filter((text) => text.isWellFormed());
+  assert.deepEqual(exact(texts).toBytes(), exact(texts.map((text) => Buffer.from(text))).toBytes());
 });
 
 test("half of a surrogate pair is refused", () => {

@@ -64,6 +64,16 @@ test("traps leave the module and the other filters usable", () =>
     assert.ok(kept.has("ash") && build(["elm"]).has("elm"));
   }));
 
+test("a trap in a call on a key loses that filter alone", () =>
+  withMemory(16, ({ build }, assert) => {
+    const [kept, lost] = [build(["ash"]), build(["ash"], { ignoreCase: true })];
+    // There is room for the key, but not for its copy in lower case.
+    assert.throws(() => lost.has(new Uint8Array(8e6).fill(65)), /in the middle of a call/);
+    assert.throws(() => lost.has("ash"), /was lost in an earlier failure/);
+    const grown = build(["elm"], { capacity: 2 ** 21, bitsPerKey: 8 });
+    assert.ok(kept.has("ash") && grown.has("elm"));
+  }));
+
 test("addresses above 2 GiB work, and growing there loses no key", () =>
   withMemory(4096, ({ build, fromBytes }, assert) => {
     const early = build(["ash"]);

@@ -75,7 +75,9 @@ test("the page checks a password as it is typed, and sends nothing", async () =>
 
 test("a filter's note stays text", async () => {
   const note = "<b>Bold</b> & more";
-  const page = await open({ body: Buffer.from(build(["00"], { keys: "hex", note }).toBytes()) });
+  const page = await open({
+    body: Buffer.from(build([new Uint8Array(20)], { keys: "hex", note }).toBytes()),
+  });
   assert.equal(await page.locator("#note").textContent(), note);
 });
 
@@ -83,7 +85,8 @@ test("without a usable filter the page says so, and gives no verdict", async () 
   for (const [reply, cause] of [
     [{ status: 404 }, /answered 404/],
     [{ body: "<!doctype html>".repeat(9) }, /not a tamis filter/],
-    [{ body: Buffer.from(build(["Summer2024!"]).toBytes()) }, /not a filter of digests/],
+    [{ body: Buffer.from(build(["Summer2024!"]).toBytes()) }, /not a filter of SHA-1 digests/],
+    [{ body: Buffer.from(build([new Uint8Array(16)], { keys: "hex" }).toBytes()) }, /SHA-1/],
   ]) {
     const page = await open(reply);
     await page.getByLabel("Password").fill("Summer2024!");
