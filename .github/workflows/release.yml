@@ -89,6 +89,7 @@ jobs:
         with:
           node-version: 20
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
+      - run: npm install --global binaryen@121
       - run: scripts/package js dist
       - uses: actions/upload-artifact@v4
         with:
