@@ -25,8 +25,8 @@ def test_ctrl_c_stops_the_reading_of_a_column_that_would_take_minutes(tmp_path):
         """
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         endless = pa.chunked_array([pa.array(np.arange(10**7) % 1000)] * 10_000)
-        signal.setitimer(signal.ITIMER_REAL, 0.3)
         try:
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
             tamis.build(endless, capacity=1000, output="f")
         except KeyboardInterrupt:
             assert os.listdir() == []
