@@ -49,10 +49,30 @@ pub struct BinaryFuseFilter<S: Storage = Buffer> {
     shape: Shape,
     fingerprint_bits: u32,
     key_count: u64,
+    /// It has keys, and slots of one byte: one test for a single lookup, in place of two.
+    is_usual: bool,
     storage: S,
 }
 
 impl<S: Storage> BinaryFuseFilter<S> {
+    fn new(
+        common: Common,
+        shape: Shape,
+        fingerprint_bits: u32,
+        key_count: u64,
+        storage: S,
+    ) -> Self {
+        Self {
+            common,
+            shape,
+            fingerprint_bits,
+            key_count,
+            // With no keys, the zero slots would still match a zero fingerprint.
+            is_usual: fingerprint_bits == 8 && key_count > 0,
+            storage,
+        }
+    }
+
     pub(crate) fn from_parts(header: &Header, storage: S) -> Result<Self, Error> {
         let [bits, segment_length, segment_count, multiplier] = header.fixed_geometry()?;
         require(FINGERPRINT_BITS.map(u64::from).contains(&bits))?;
@@ -61,13 +81,14 @@ impl<S: Storage> BinaryFuseFilter<S> {
             bits as u32,
         );
         require(shape.bytes(fingerprint_bits) == header.payload_bytes)?;
-        Ok(Self {
-            common: Common::new(header.hasher),
+        let (common, key_count) = (Common::new(header.hasher), header.key_count);
+        Ok(Self::new(
+            common,
             shape,
             fingerprint_bits,
-            key_count: header.key_count,
+            key_count,
             storage,
-        })
+        ))
     }
 
     /// 8, 16 or 32. An absent key passes with a chance of one in 2 to this power.
@@ -111,11 +132,7 @@ impl<S: Storage> Filter for BinaryFuseFilter<S> {
 
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        // With no keys, the zero slots would still match a zero fingerprint.
-        if self.fingerprint_bits == 8
-            && self.key_count > 0
-            && self.common.sections.exceptions.count() == 0
-        {
+        if self.is_usual && self.common.sections.exceptions.count() == 0 {
             return self.matches(Width::<1>, hash);
         }
         self.contains_in_any_case(hash)

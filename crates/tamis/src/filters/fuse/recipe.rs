@@ -29,12 +29,7 @@ impl Build for BinaryFuseFilter {
         let (hashes, workers) = (keys.hashes, keys.workers);
         budget.check(hashes.len() as u64 * WORKING_BYTES_A_KEY)?;
         let (shape, storage, _tries) = build(common.level, hashes, bits, workers)?;
-        Ok(Self {
-            common: common.clone(),
-            shape,
-            fingerprint_bits: bits,
-            key_count: hashes.len() as u64,
-            storage,
-        })
+        let key_count = hashes.len() as u64;
+        Ok(Self::new(common.clone(), shape, bits, key_count, storage))
     }
 }
