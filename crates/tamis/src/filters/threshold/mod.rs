@@ -31,9 +31,9 @@ use alloc::vec::Vec;
 
 use geometry::Geometry;
 pub use options::{ThresholdLayout, ThresholdOptions};
+use query::Shortcut;
 pub(crate) use recipe::Recipe;
 
-use crate::base::cpu::dispatch;
 use crate::base::error::Result;
 use crate::base::storage::{Buffer, Storage};
 use crate::container::kind::Kind;
@@ -69,6 +69,7 @@ pub struct ThresholdFilter<S: Storage = Buffer> {
     common: Common,
     key_count: u64,
     geometry: Geometry,
+    shortcut: Option<Shortcut>,
     storage: S,
 }
 
@@ -78,6 +79,7 @@ impl<S: Storage> ThresholdFilter<S> {
         require(geometry.payload_bytes() == header.payload_bytes)?;
         let (common, key_count) = (Common::new(header.hasher), header.key_count);
         Ok(Self {
+            shortcut: Shortcut::new(&geometry, common.level),
             common,
             key_count,
             geometry,
@@ -139,14 +141,9 @@ impl<S: Storage> Filter for ThresholdFilter<S> {
         self.common.except(
             hash,
             #[inline(always)]
-            || {
-                if self.layout() != ThresholdLayout::Inline {
-                    return query::table_single(&self.geometry, self.payload(), hash);
-                }
-                let (lines, probes) = (self.payload().as_chunks().0, self.probes());
-                dispatch!(self.common.level, |isa| query::inline_single(
-                    isa, lines, probes, hash
-                ))
+            move || match self.shortcut {
+                Some(shortcut) => shortcut.contains(self.payload(), hash),
+                None => query::single(self.common.level, &self.geometry, self.payload(), hash),
             },
         )
     }

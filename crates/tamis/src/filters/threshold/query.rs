@@ -8,7 +8,7 @@ use super::geometry::Geometry;
 use super::kernel::{Kernel, Line};
 use super::layout::inline;
 use super::options::ThresholdLayout;
-use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::cpu::{Inlined, Level, dispatch, prefetch};
 use crate::base::storage::{At, LINE_BYTES, Row};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::lookup::{self, Lookup, Step};
@@ -71,8 +71,46 @@ fn refuses(last_byte: u8, hash: u64) -> bool {
     order(hash, inline::THRESHOLD_BITS) as u8 > inline::threshold_in(last_byte)
 }
 
+/// All that a single lookup needs to know of the inline layout at a usual rate, worked out beforehand.
+#[derive(Clone, Copy)]
+pub(super) struct Shortcut {
+    isa: Inlined,
+    probes: u32,
+}
+
+impl Shortcut {
+    /// As many as a kernel tests in one step.
+    const MOST_PROBES: u32 = 8;
+
+    pub(super) fn new(geometry: &Geometry, level: Level) -> Option<Self> {
+        let (isa, probes) = (level.inlined()?, geometry.probes);
+        (geometry.layout == ThresholdLayout::Inline && probes <= Self::MOST_PROBES)
+            .then_some(Self { isa, probes })
+    }
+
+    #[inline(always)]
+    pub(super) fn contains(self, payload: &[u8], hash: u64) -> bool {
+        // Said again where the compiler sees it, so that the kernel has no loop.
+        let probes = self.probes.min(Self::MOST_PROBES);
+        inline_single(self.isa, payload.as_chunks().0, probes, hash)
+    }
+}
+
 #[inline(always)]
-pub(super) fn inline_single(isa: impl Kernel, lines: &[Line], probes: u32, hash: u64) -> bool {
+pub(super) fn single(level: Level, geometry: &Geometry, payload: &[u8], hash: u64) -> bool {
+    if geometry.layout != ThresholdLayout::Inline {
+        return table_single(geometry, payload, hash);
+    }
+    dispatch!(level, |isa, payload, hash| inline_single(
+        isa,
+        payload.as_chunks().0,
+        geometry.probes,
+        hash
+    ))
+}
+
+#[inline(always)]
+fn inline_single(isa: impl Kernel, lines: &[Line], probes: u32, hash: u64) -> bool {
     let mut line = &lines[first_block(hash, lines.len())];
     if refuses(inline::last_byte(line), hash) {
         line = &lines[second_block(hash, lines.len())];
@@ -184,7 +222,7 @@ fn probe(geometry: &Geometry, payload: &[u8], home: usize, hash: u64) -> bool {
     )
 }
 
-pub(super) fn table_single(geometry: &Geometry, payload: &[u8], hash: u64) -> bool {
+fn table_single(geometry: &Geometry, payload: &[u8], hash: u64) -> bool {
     probe(
         geometry,
         payload,

@@ -1,6 +1,7 @@
 //! Building a threshold filter from a builder's options.
 
 use super::build::build;
+use super::query::Shortcut;
 use super::{ThresholdFilter, ThresholdOptions};
 use crate::base::error::Result;
 use crate::base::memory::Budget;
@@ -47,6 +48,7 @@ impl Build for ThresholdFilter {
         let (hashes, queue) = (keys.hashes, Aligned::zeroed(keys.hashes.len() as u64)?);
         let (geometry, payload) = build(hashes, queue, &recipe.options, recipe.target, budget)?;
         Ok(Self {
+            shortcut: Shortcut::new(&geometry, common.level),
             common: common.clone(),
             key_count: hashes.len() as u64,
             geometry,

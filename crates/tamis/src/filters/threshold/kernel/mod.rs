@@ -43,8 +43,13 @@ mod tests {
     fn every_kernel_tests_exactly_the_portable_positions() {
         for level in Level::supported() {
             for probes in 1..=MAX_PROBES {
-                let covers =
-                    |line: Line, word| dispatch!(level, |isa| isa.covers(&line, word, probes));
+                let covers = |line: Line, word| {
+                    let answer = dispatch!(level, |isa| isa.covers(&line, word, probes));
+                    if let Some(isa) = level.inlined() {
+                        assert_eq!(isa.covers(&line, word, probes), answer);
+                    }
+                    answer
+                };
                 for word in [random_hashes(1, 200), [0, u64::MAX].into()].concat() {
                     let mut line = [0; LINE_BYTES];
                     block::insert(&mut line, word, probes, WIDTH);
