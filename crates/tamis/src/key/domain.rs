@@ -1,6 +1,7 @@
 //! Domain names as keys.
 
 use super::KeyHasher;
+use super::text::all_bytes;
 
 /// The longest name that DNS can carry, without its final dot.
 const LONGEST_NAME: usize = 253;
@@ -37,9 +38,8 @@ fn parents(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub(super) fn is_plausible(name: &[u8]) -> bool {
     // Underscores are not in host names, but are in DNS and in published lists.
     let is_allowed = |byte: u8| {
-        byte.is_ascii_alphanumeric() | matches!(byte, b'-' | b'.' | b'_') | !byte.is_ascii()
+        let is_mark = (byte == b'-') | (byte == b'.') | (byte == b'_');
+        byte.is_ascii_alphanumeric() | is_mark | !byte.is_ascii()
     };
-    (1..=LONGEST_NAME).contains(&name.len())
-        && name[0] != b'.'
-        && name.iter().fold(true, |all, &byte| all & is_allowed(byte))
+    (1..=LONGEST_NAME).contains(&name.len()) && name[0] != b'.' && all_bytes(name, is_allowed)
 }

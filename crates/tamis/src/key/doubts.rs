@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::domain;
 use super::lengths::Lengths;
+use super::text::all_bytes;
 use crate::base::warning::{Warning, WarningKind};
 
 /// After so many keys of one length, a shorter last one is more likely cut off than meant.
@@ -84,7 +85,7 @@ impl Doubts {
 
     #[inline]
     pub(super) fn of_domain(&mut self, key: &[u8]) {
-        if self.is_open(WarningKind::Punycode) && !key.is_ascii() {
+        if self.is_open(WarningKind::Punycode) && !all_bytes(key, |byte| byte.is_ascii()) {
             let message = "a name is not ASCII, and lists spell such names in punycode (xn--), \
                            which it will not match; convert it first";
             self.raise(WarningKind::Punycode, message.into(), key);

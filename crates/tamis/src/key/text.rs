@@ -69,11 +69,35 @@ pub(super) fn hex_digits(text: &[u8]) -> &[u8] {
 
 /// Calls `then` with `text`, its ASCII letters in lower case.
 pub(super) fn with_lower_case<R>(text: &[u8], then: impl FnOnce(&[u8]) -> R) -> R {
+    // Most names are in lower case already, and a fresh copy is slow to read back.
+    if all_bytes(text, |byte| !byte.is_ascii_uppercase()) {
+        return then(text);
+    }
     with_scratch(text.len(), |lower| {
         lower.copy_from_slice(text);
         lower.make_ascii_lowercase();
         then(lower)
     })
+}
+
+/// Whether every byte passes `test`, which must have no branch.
+///
+/// The bytes go in fours of words that may overlap. So a name of 8 to 32 bytes takes a few vector
+/// instructions, and no loop whose length the CPU would have to guess.
+#[inline(always)]
+pub(super) fn all_bytes(text: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let all = |bytes: &[u8]| bytes.iter().fold(true, |all, &byte| all & test(byte));
+    let Some(last_word) = text.len().checked_sub(8) else {
+        return all(text);
+    };
+    let (mut passes, mut start) = (true, 0);
+    while start < text.len() {
+        for offset in [0, 8, 16, 24] {
+            passes &= all(&text[last_word.min(start + offset)..][..8]);
+        }
+        start += 32;
+    }
+    passes
 }
 
 /// Lends `length` bytes, from the stack for keys of usual length.
@@ -91,4 +115,22 @@ pub(super) fn malformed(text: &[u8], expected: &str) -> Error {
     let shown = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
     let ellipsis = if text.len() > SHOWN { "..." } else { "" };
     error!(MalformedKey, "{shown:?}{ellipsis} is not {expected}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_capital_is_lowered_at_any_place_in_a_text_of_any_length() {
+        for length in 0..=140 {
+            let lower = alloc::vec![b'a'; length];
+            assert!(with_lower_case(&lower, |text| text == lower));
+            for place in 0..length {
+                let mut mixed = lower.clone();
+                mixed[place] = b'A';
+                assert!(with_lower_case(&mixed, |text| text == lower), "{place}");
+            }
+        }
+    }
 }
