@@ -5,30 +5,35 @@ use core::ops::ControlFlow::{Break, Continue};
 use super::Shards;
 use crate::base::cpu::{Level, dispatch, prefetch};
 use crate::filters::quotient::kernel::Kernel;
-use crate::filters::quotient::table::{Head, Table, glance};
+use crate::filters::quotient::table::{Glance, Head, Rest, Table, glance};
 use crate::traits::batch::Hashes;
 use crate::traits::lookup::{self, Lookup, Step};
-use crate::traits::pipeline::Column;
+use crate::traits::pipeline::{Column, GROUP};
 
 impl Shards {
+    /// Two calls, so that an absent key's path saves no registers and has no branch but the last.
+    #[inline]
     pub(crate) fn contains(&self, level: Level, hash: u64) -> bool {
         let shards = self;
-        let may_hold = dispatch!(level, |kernel, shards, hash| {
+        let glance = dispatch!(level, |kernel, shards, hash| {
             let (shard, fingerprint) = shards.route(hash);
             shards.tables[shard].prefetch_tail(fingerprint);
             let (head, quotient, high) = shards.tables[shard].locate(fingerprint);
-            glance(kernel, head, quotient, high).may_hold
+            glance(kernel, head, quotient, high)
         });
-        may_hold && self.confirms(level, hash)
+        let key = (hash, glance);
+        glance.may_hold()
+            && dispatch!(level, |kernel, shards, key| {
+                shards.second_read(key.0, key.1).matches(kernel)
+            })
     }
 
-    /// Out of line, so that an absent key's path saves no registers.
-    #[inline(never)]
-    fn confirms(&self, level: Level, hash: u64) -> bool {
+    #[inline(always)]
+    fn second_read(&self, hash: u64, glance: Glance) -> SecondRead<'_> {
         let (shard, fingerprint) = self.route(hash);
         let table = &self.tables[shard];
-        dispatch!(level, |kernel, table, fingerprint| table
-            .contains(kernel, fingerprint))
+        let rest = table.rest(fingerprint, glance);
+        rest.map_or(SecondRead::Run(table, fingerprint), SecondRead::Rest)
     }
 
     pub(crate) fn prefetch(&self, hash: u64) {
@@ -47,11 +52,28 @@ impl Shards {
     }
 }
 
-/// The first read is of a head. The second, for the keys that it leaves open, is of a whole run.
+/// The first read is of a head. The keys that it leaves open get a [`SecondRead`].
 #[derive(Clone, Copy)]
 struct Asking<'a, K> {
     kernel: K,
     shards: &'a Shards,
+}
+
+#[derive(Clone, Copy)]
+enum SecondRead<'a> {
+    Rest(Rest<'a>),
+    /// The whole run of a fingerprint, which ends in a later block.
+    Run(&'a Table, u64),
+}
+
+impl SecondRead<'_> {
+    #[inline(always)]
+    fn matches(self, kernel: impl Kernel) -> bool {
+        match self {
+            Self::Rest(rest) => rest.matches(kernel),
+            Self::Run(table, fingerprint) => table.contains(kernel, fingerprint),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -69,31 +91,23 @@ struct Places<'a> {
     heads: Column<HeadOf<'a>>,
     quotients: Column<u8>,
     highs: Column<u8>,
-    goes_on: Column<bool>,
+    glances: Column<Glance>,
 }
 
 #[cfg(kernels = "x86")]
 impl Places<'_> {
-    /// A bit for each of the first `count` keys that may be there.
     #[inline(always)]
-    fn glance_at_all(&mut self, isa: crate::base::cpu::Avx512, count: usize) -> u64 {
-        let mut open = [0; 8];
-        for (eight, open) in open.iter_mut().enumerate().take(count.div_ceil(8)) {
-            let (heads, goes_on) = (
-                &self.heads.as_chunks::<8>().0[eight],
-                &mut self.goes_on.as_chunks_mut().0[eight],
-            );
-            let (quotients, highs) = (
+    fn glance_at_all(&mut self, isa: crate::base::cpu::Avx512, count: usize) {
+        let eights = self.glances.as_chunks_mut().0.iter_mut();
+        for (eight, glances) in eights.enumerate().take(count.div_ceil(8)) {
+            let heads = &self.heads.as_chunks::<8>().0[eight];
+            *glances = crate::filters::quotient::table::glance_at_eight(
+                isa,
+                core::array::from_fn(|lane| heads[lane].0),
                 self.quotients.as_chunks().0[eight],
                 self.highs.as_chunks().0[eight],
             );
-            let heads = core::array::from_fn(|lane| heads[lane].0);
-            let going_on;
-            (*open, going_on) =
-                crate::filters::quotient::table::glance_at_eight(isa, heads, quotients, highs);
-            *goes_on = core::array::from_fn::<_, 8, _>(|lane| going_on >> lane & 1 == 1);
         }
-        u64::from_le_bytes(open) & u64::MAX >> (64 - count)
     }
 }
 
@@ -111,8 +125,7 @@ impl<K: Kernel> Asking<'_, K> {
 
 impl<'a, K: Kernel> Lookup for Asking<'a, K> {
     type Work = Places<'a>;
-    /// A table, a fingerprint, and whether its run goes on into the next block.
-    type Read = (&'a Table, u64, bool);
+    type Read = SecondRead<'a>;
 
     #[inline(always)]
     fn locate(self, hashes: &mut [u64], places: &mut Places<'a>) {
@@ -135,39 +148,43 @@ impl<'a, K: Kernel> Lookup for Asking<'a, K> {
     }
 
     #[inline(always)]
-    fn read(self, _: u64, places: &mut Places<'a>, key: usize, answer: &mut bool) {
+    fn read(self, _: u64, places: &mut Places<'a>, key: usize, _: &mut bool) {
         if self.glances_at_eight() {
             return;
         }
         let (quotient, high) = (places.quotients[key].into(), places.highs[key].into());
-        let glance = glance(self.kernel, places.heads[key].0, quotient, high);
-        (*answer, places.goes_on[key]) = (glance.may_hold, glance.goes_on);
+        places.glances[key] = glance(self.kernel, places.heads[key].0, quotient, high);
     }
 
+    /// The answers stay false, but for those that a second read gives.
     #[inline(always)]
-    #[cfg_attr(not(kernels = "x86"), expect(unused_variables))]
-    fn settle(self, hashes: &[u64], places: &mut Places<'a>, answers: &mut Column<bool>) -> u64 {
+    fn settle(self, hashes: &[u64], places: &mut Places<'a>, _: &mut Column<bool>) -> u64 {
         #[cfg(kernels = "x86")]
         if let Some(isa) = self.kernel.avx512() {
-            // The answers stay false, but for those that a second read gives.
-            return places.glance_at_all(isa, hashes.len());
+            places.glance_at_all(isa, hashes.len());
         }
-        answers.bits(hashes.len())
+        let mut open = Column::default();
+        for key in 0..GROUP {
+            open[key] = places.glances[key].may_hold();
+        }
+        open.bits(hashes.len())
     }
 
     #[inline(always)]
     fn after_first(self, hash: u64, places: &Places<'a>, key: usize) -> Step<Self::Read> {
-        let (shard, fingerprint) = self.shards.route(hash);
-        Continue((&self.shards.tables[shard], fingerprint, places.goes_on[key]))
+        Continue(self.shards.second_read(hash, places.glances[key]))
     }
 
     #[inline(always)]
-    fn fetch_again(self, &(table, fingerprint, goes_on): &Self::Read) {
-        table.prefetch(fingerprint, goes_on.into());
+    fn fetch_again(self, read: &Self::Read) {
+        match *read {
+            SecondRead::Rest(rest) => rest.prefetch(),
+            SecondRead::Run(table, fingerprint) => table.prefetch(fingerprint, 1),
+        }
     }
 
     #[inline(always)]
-    fn read_again(self, (table, fingerprint, _): Self::Read) -> Step<Self::Read> {
-        Break(table.contains(self.kernel, fingerprint))
+    fn read_again(self, read: Self::Read) -> Step<Self::Read> {
+        Break(read.matches(self.kernel))
     }
 }

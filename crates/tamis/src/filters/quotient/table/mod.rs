@@ -17,7 +17,7 @@ mod x86;
 use edit::BlocksMut;
 pub(super) use head::Head;
 use search::Blocks;
-pub(super) use search::glance;
+pub(super) use search::{Glance, Rest, glance};
 pub(super) use shape::{HEAD_BITS, Shape};
 #[cfg(kernels = "x86")]
 pub(super) use x86::glance_at_eight;
@@ -166,6 +166,11 @@ impl Table {
     pub(super) fn usual_spill(&self) -> usize {
         let room = self.most.saturating_sub(self.count);
         usize::from(room < self.most / 4) + 2 * usize::from(room < self.most / 16)
+    }
+
+    #[inline(always)]
+    pub(super) fn rest(&self, fingerprint: u64, glance: Glance) -> Option<Rest<'_>> {
+        self.blocks().rest(self.shape.place(fingerprint), glance)
     }
 
     #[inline(always)]

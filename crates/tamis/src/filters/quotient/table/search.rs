@@ -1,9 +1,13 @@
 //! Finding a fingerprint. Nothing here trusts the bytes.
 
+use core::hint::select_unpredictable;
+
 use super::head::{self, Head, RUN_ENDS};
 use super::shape::{Place, REACH, Shape};
-use crate::base::cpu::{Level, dispatch};
+use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::storage::LINE_BYTES;
 use crate::filters::quotient::kernel::{ALL_SLOTS, Kernel, SLOTS, Word};
+use crate::traits::batch::prefetch_all;
 
 /// A table's bytes, for reading.
 #[derive(Clone, Copy)]
@@ -25,11 +29,45 @@ pub(super) struct Spot {
 }
 
 /// What a block's head says of a fingerprint of its own.
-pub(in crate::filters::quotient) struct Glance {
+///
+/// The low 63 bits are the slots of its run that have its top six bits. The top bit is set if
+/// the run ends in a later block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::filters::quotient) struct Glance(pub(super) u64);
+
+impl Glance {
+    pub(super) const GOES_ON: u64 = !ALL_SLOTS;
+
     /// In a full table this holds for 4% of absent fingerprints.
-    pub(in crate::filters::quotient) may_hold: bool,
-    /// The run ends in a later block, if there is a run.
-    pub(in crate::filters::quotient) goes_on: bool,
+    #[inline(always)]
+    pub(in crate::filters::quotient) fn may_hold(self) -> bool {
+        self.0 != 0
+    }
+}
+
+/// What is left to compare after a [`Glance`] at a run that lies in its home.
+#[derive(Clone, Copy)]
+pub(in crate::filters::quotient) struct Rest<'a> {
+    planes: &'a [Word],
+    slots: u64,
+    low: u64,
+}
+
+impl Rest<'_> {
+    #[inline(always)]
+    pub(in crate::filters::quotient) fn prefetch(self) {
+        let ends = self.planes.as_flattened().as_ptr_range();
+        prefetch(ends.start);
+        prefetch(ends.end.wrapping_sub(1));
+        if let Some(middle) = self.planes.get(LINE_BYTES / size_of::<Word>()..) {
+            prefetch_all(middle);
+        }
+    }
+
+    #[inline(always)]
+    pub(in crate::filters::quotient) fn matches(self, kernel: impl Kernel) -> bool {
+        self.slots & !kernel.differing(self.planes, self.low) != 0
+    }
 }
 
 /// What a head alone tells of the run of one of its quotients.
@@ -68,11 +106,9 @@ pub(in crate::filters::quotient) fn glance(
     high: u32,
 ) -> Glance {
     let run = HomeRun::of(kernel, head, quotient);
-    let is_alike = run.slots & head::matching(kernel, head, high) != 0;
-    Glance {
-        may_hold: run.exists & (run.goes_on | is_alike),
-        goes_on: run.goes_on,
-    }
+    let alike = run.slots & head::matching(kernel, head, high);
+    let going_on = u64::from(run.goes_on) * Glance::GOES_ON;
+    Glance(select_unpredictable(run.exists, alike | going_on, 0))
 }
 
 impl<'a> Blocks<'a> {
@@ -85,6 +121,16 @@ impl<'a> Blocks<'a> {
     #[inline(always)]
     fn low_planes(self, block: usize) -> &'a [Word] {
         &self.tail(block)[self.shape.label_bits as usize..]
+    }
+
+    /// `None` if the run goes on, and so takes [`Self::contains`].
+    #[inline(always)]
+    pub(super) fn rest(self, place: Place, Glance(slots): Glance) -> Option<Rest<'a>> {
+        (slots & Glance::GOES_ON == 0).then(|| Rest {
+            planes: self.low_planes(place.block),
+            slots,
+            low: place.low,
+        })
     }
 
     /// The block and the slot at which the run after the first `rank` of `home` starts, or would.

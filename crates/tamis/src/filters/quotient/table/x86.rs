@@ -6,18 +6,19 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
+use super::Glance;
 use super::head::{FIRST_PLANE, Head, OCCUPIED, RUN_ENDS};
 use crate::base::cpu::Avx512;
 use crate::filters::quotient::kernel::{Lanes, SLOTS};
 
-/// [`glance`](super::glance) in a third of its instructions: `may_hold` and `goes_on`, a bit a head.
+/// [`glance`](super::glance) in a third of its instructions.
 #[inline(always)]
 pub(in crate::filters::quotient) fn glance_at_eight(
     isa: Avx512,
     heads: [&Head; 8],
     quotients: [u8; 8],
     highs: [u8; 8],
-) -> (u8, u8) {
+) -> [Glance; 8] {
     let (words, one) = (transposed(isa, heads), isa.splat(1));
     // SAFETY: the token proves AVX-512 F, DQ and its population count.
     unsafe {
@@ -37,24 +38,24 @@ pub(in crate::filters::quotient) fn glance_at_eight(
             differing = isa.or(differing, isa.xor(plane, wanted));
         }
 
-        // From here on, bit 0 stands for the slot at the offset, and then for the run's first.
-        let offset = _mm512_min_epu64(offset, isa.splat(SLOTS.into()));
+        // Bit 0 of `starts` stands for `slot`: first the one at the offset, and at last the run's first.
+        let mut slot = _mm512_min_epu64(offset, isa.splat(SLOTS.into()));
         let ends = isa.shift_up(words[RUN_ENDS], 1);
-        let mut starts = isa.or(_mm512_srlv_epi64(ends, offset), one);
-        differing = _mm512_srlv_epi64(differing, offset);
+        let mut starts = isa.or(_mm512_srlv_epi64(ends, slot), one);
         // Vectors have no `pdep`, so a binary search finds the start of that rank.
         for width in [32, 16, 8, 4, 2, 1] {
             let below = _mm512_popcnt_epi64(isa.and(starts, isa.splat((1 << width) - 1)));
             let is_above = _mm512_cmpge_epu64_mask(rank, below);
             rank = _mm512_mask_sub_epi64(rank, is_above, rank, below);
             starts = _mm512_mask_srlv_epi64(starts, is_above, starts, isa.splat(width));
-            differing = _mm512_mask_srlv_epi64(differing, is_above, differing, isa.splat(width));
+            slot = _mm512_mask_add_epi64(slot, is_above, slot, isa.splat(width));
         }
         let later = isa.halve(starts);
-        let run = isa.xor(later, _mm512_sub_epi64(later, one));
-        let goes_on = _mm512_testn_epi64_mask(later, later);
-        let is_alike = _mm512_cmpneq_epu64_mask(isa.and(run, differing), run);
-        (has_run & (goes_on | is_alike), goes_on)
+        let run = _mm512_sllv_epi64(isa.xor(later, _mm512_sub_epi64(later, one)), slot);
+        let alike = _mm512_maskz_andnot_epi64(has_run, differing, run);
+        let goes_on = _mm512_mask_testn_epi64_mask(has_run, later, later);
+        let glances = _mm512_mask_or_epi64(alike, goes_on, alike, isa.splat(Glance::GOES_ON));
+        cast::<_, [u64; 8]>(glances).map(Glance)
     }
 }
 
@@ -106,13 +107,10 @@ mod tests {
             });
             let quotients = random[64].to_le_bytes().map(|byte| byte % 63);
             let highs = random[65].to_le_bytes().map(|byte| byte % 64);
-            let (may_hold, goes_on) = glance_at_eight(isa, heads.each_ref(), quotients, highs);
+            let glances = glance_at_eight(isa, heads.each_ref(), quotients, highs);
             for (lane, head) in heads.iter().enumerate() {
                 let expected = glance(Portable, head, quotients[lane].into(), highs[lane].into());
-                assert_eq!(
-                    (may_hold >> lane & 1 == 1, goes_on >> lane & 1 == 1),
-                    (expected.may_hold, expected.goes_on)
-                );
+                assert_eq!(glances[lane], expected);
             }
         }
     }
