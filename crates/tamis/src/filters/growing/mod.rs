@@ -208,6 +208,7 @@ impl<S: Storage> Filter for GrowingFilter<S> {
         )
     }
 
+    #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
         // Most keys are in the last stages.
         let mut stages = self.stages.iter().rev();
