@@ -60,6 +60,7 @@ struct Answering<'a, L: Lookup> {
 
 impl<L: Lookup> Stages for Answering<'_, L> {
     type Work = (L::Work, Column<bool>);
+    const IS_BRIEF: bool = true;
 
     #[inline(always)]
     fn locate(&self, hashes: &mut [u64], (work, _): &mut Self::Work) {

@@ -1,18 +1,19 @@
 //! The loop that every batch goes through.
 //!
 //! Keys go in groups. Each turn hashes one group and locates it with vector code, and then
-//! prefetches its places one by one while it visits those of the group before. So the stream of
+//! prefetches its places one by one while it visits those of an earlier group. So the stream of
 //! prefetches is never drained, and the next hashing runs while they are still on their way.
 //!
 //! Locating eight keys at a time between the visits spreads the prefetches more evenly still,
 //! but takes a tenth more instructions, and measured no faster.
 
+use core::mem::swap;
 use core::ops::{Deref, DerefMut};
 
 use super::batch::Hashes;
 use crate::base::cpu::bits_of;
 
-/// Keys a group. It is enough to cover the wait for memory, and their flags fit in a word.
+/// Keys a group. Their flags fit in a word.
 pub(crate) const GROUP: usize = 64;
 
 /// Keys a turn of the inner loop.
@@ -86,6 +87,11 @@ pub(crate) trait Stages {
     /// What is known of a group's keys: a [`Column`] for each thing.
     type Work: Default;
 
+    /// Whether a group takes less time than memory needs to answer, and so is prefetched two ahead.
+    ///
+    /// Work that reads several cache lines a key is slower that way.
+    const IS_BRIEF: bool = false;
+
     /// Works out where the keys are, in loops that vectorise. It may change their hashes.
     ///
     /// It is given a whole group even at the end of a batch, as loops of a known length are shorter.
@@ -112,8 +118,12 @@ struct Group<W> {
 pub(crate) fn run<S: Stages>(stages: &mut S, hashes: Hashes<'_>, far: bool) {
     let (mut one, mut other) = (Group::<S::Work>::default(), Group::default());
     let (mut current, mut ahead) = (&mut one, &mut other);
-    // The index of the first key of `ahead`, and how many keys `current` has.
-    let (mut next, mut length) = (0, 0);
+    // A group that is prefetched but not yet due, and its length.
+    let mut third = None;
+    let is_deep = S::IS_BRIEF && far && hashes.count() > 2 * GROUP;
+    let mut between = is_deep.then(|| (third.insert(Group::default()), 0));
+    // The indices of the first keys of `current` and of `ahead`, and how many keys `current` has.
+    let (mut first, mut next, mut length) = (0, 0, 0);
     loop {
         let coming = (hashes.count() - next).min(GROUP);
         if coming > 0 {
@@ -145,13 +155,18 @@ pub(crate) fn run<S: Stages>(stages: &mut S, hashes: Hashes<'_>, far: bool) {
             stages.visit(current.hashes[key], &mut current.work, key);
         }
         if length > 0 {
-            stages.finish(next - length, &current.hashes[..length], &mut current.work);
+            stages.finish(first, &current.hashes[..length], &mut current.work);
         }
-        if coming == 0 {
+        first += length;
+        if first == hashes.count() {
             return;
         }
-        core::mem::swap(&mut current, &mut ahead);
+        swap(&mut current, &mut ahead);
         (next, length) = (next + coming, coming);
+        if let Some((group, its_length)) = &mut between {
+            swap(&mut current, group);
+            swap(&mut length, its_length);
+        }
     }
 }
 
@@ -204,4 +219,66 @@ pub(crate) fn for_each(
         hashes,
         far,
     );
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+    use core::cell::RefCell;
+
+    use super::*;
+
+    /// Each key's hash is its index in the batch.
+    #[derive(Default)]
+    struct Recording<const IS_BRIEF: bool> {
+        fetched: RefCell<Vec<u64>>,
+        /// A key, and how many prefetches came before its visit.
+        visited: Vec<(u64, usize)>,
+        finished: Vec<u64>,
+    }
+
+    impl<const IS_BRIEF: bool> Stages for Recording<IS_BRIEF> {
+        type Work = Column<u64>;
+        const IS_BRIEF: bool = IS_BRIEF;
+
+        fn locate(&self, hashes: &mut [u64], work: &mut Column<u64>) {
+            work.copy_from_slice(hashes);
+        }
+
+        fn fetch(&self, work: &Column<u64>, key: usize) {
+            self.fetched.borrow_mut().push(work[key]);
+        }
+
+        fn visit(&mut self, hash: u64, work: &mut Column<u64>, key: usize) {
+            assert_eq!(hash, work[key]);
+            self.visited.push((hash, self.fetched.borrow().len()));
+        }
+
+        fn finish(&mut self, first: usize, hashes: &[u64], _: &mut Column<u64>) {
+            assert_eq!(first, self.finished.len());
+            self.finished.extend(hashes);
+            assert_eq!(self.finished.len(), self.visited.len());
+        }
+    }
+
+    fn check_every_length<const IS_BRIEF: bool>(lead: usize) {
+        for count in 0..=5 * GROUP + 1 {
+            let keys: Vec<u64> = (0..count as u64).collect();
+            let mut stages = Recording::<IS_BRIEF>::default();
+            run(&mut stages, Hashes::Given(&keys), true);
+            assert_eq!(stages.finished, keys);
+            assert_eq!(stages.fetched.borrow()[..count], keys);
+            for (index, &(key, fetched)) in stages.visited.iter().enumerate() {
+                assert_eq!(key, index as u64);
+                let due = if count > lead { lead } else { GROUP };
+                assert!(fetched >= count.min(index + due), "key {key} of {count}");
+            }
+        }
+    }
+
+    #[test]
+    fn keys_are_visited_in_order_and_well_after_their_prefetches() {
+        check_every_length::<false>(GROUP);
+        check_every_length::<true>(2 * GROUP);
+    }
 }

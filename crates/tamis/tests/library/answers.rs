@@ -93,7 +93,7 @@ fn large_filters_answer_batches_as_they_do_single_calls() {
         let filter = builder.build(&members).unwrap();
         let expected: Vec<bool> = asked.iter().map(|key| filter.contains(key)).collect();
         assert!(expected.iter().step_by(3).all(|&found| found), "{filter:?}");
-        for length in (0..140).chain([3000]) {
+        for length in (0..270).chain([3000]) {
             assert!(
                 answers(&filter, &asked[..length]) == expected[..length],
                 "{filter:?}"

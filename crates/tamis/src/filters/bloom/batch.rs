@@ -173,6 +173,7 @@ impl<I: Kernel, const REPORTS: bool> Stages for Setting<'_, I, REPORTS> {
     /// Each key's block, its hash, and whether the block changed. A kernel can broadcast
     /// the hash straight from here, which it could not from an argument.
     type Work = (Column<usize>, Column<u64>, Column<bool>);
+    const IS_BRIEF: bool = true;
 
     #[inline(always)]
     fn locate(&self, hashes: &mut [u64], (picks, keys, _): &mut Self::Work) {
