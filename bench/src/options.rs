@@ -64,7 +64,7 @@ pub struct Options {
     #[arg(long)]
     pub query_passes: Option<NonZeroUsize>,
 
-    /// Timed passes of each build [default: from 50 at 100k keys down to 1 at 100M]
+    /// Timed passes of each build [default: from 50 at 100k keys down to 2 at 100M]
     #[arg(long)]
     pub build_passes: Option<NonZeroUsize>,
 

@@ -117,7 +117,8 @@ impl Race<'_> {
     }
 
     fn time_builds(&self, entrants: &mut [Entrant], keys: Keys, supply: &mut Supply) -> Result<()> {
-        let usual = (5_000_000 / self.key_count).clamp(if self.is_large() { 1 } else { 3 }, 100);
+        // Never just one: in a virtual machine, the first to touch some memory waits for the host too.
+        let usual = (5_000_000 / self.key_count).clamp(if self.is_large() { 2 } else { 3 }, 100);
         for _ in 0..self.passes(self.options.build_passes, usual) {
             for entrant in &mut *entrants {
                 let turn = entrant.time_builds(keys, supply);
