@@ -1,7 +1,5 @@
 //! Finding a fingerprint. Nothing here trusts the bytes.
 
-use core::hint::select_unpredictable;
-
 use super::head::{self, Head, RUN_ENDS};
 use super::shape::{Place, REACH, Shape};
 use crate::base::cpu::{Level, dispatch, prefetch};
@@ -72,11 +70,11 @@ impl Rest<'_> {
 
 /// What a head alone tells of the run of one of its quotients.
 struct HomeRun {
-    exists: bool,
     /// Where it starts, or would. In a later block, that is 63 or more.
     start: u32,
-    /// Its slots, if it exists and does not go on.
+    /// Its slots, unless it goes on.
     slots: u64,
+    /// It exists, and ends in a later block.
     goes_on: bool,
 }
 
@@ -86,13 +84,14 @@ impl HomeRun {
         let (exists, rank) = head::rank(head, quotient);
         let starts = head::run_starts(head, head::offset(kernel, head).min(SLOTS));
         let from_start = kernel.without_lowest(starts, rank);
-        let from_next = from_start & from_start.wrapping_sub(1);
+        // As a number, so that the compiler makes no branch of it: a missing run ends at its start.
+        let exists = u64::from(exists);
+        let from_next = from_start & from_start.wrapping_sub(exists);
         let up_to_lowest = |bits: u64| bits ^ bits.wrapping_sub(1);
         Self {
-            exists,
             start: from_start.trailing_zeros(),
             slots: (up_to_lowest(from_start) ^ up_to_lowest(from_next)) >> 1,
-            goes_on: from_next == 0,
+            goes_on: from_next < exists,
         }
     }
 }
@@ -108,7 +107,7 @@ pub(in crate::filters::quotient) fn glance(
     let run = HomeRun::of(kernel, head, quotient);
     let alike = run.slots & head::matching(kernel, head, high);
     let going_on = u64::from(run.goes_on) * Glance::GOES_ON;
-    Glance(select_unpredictable(run.exists, alike | going_on, 0))
+    Glance(alike | going_on)
 }
 
 impl<'a> Blocks<'a> {
@@ -182,14 +181,13 @@ impl<'a> Blocks<'a> {
     pub(super) fn seek_at_home(self, kernel: impl Kernel, place: Place) -> Option<Spot> {
         let head = &self.heads[place.block];
         let run = HomeRun::of(kernel, head, place.quotient);
-        if run.exists & run.goes_on {
+        if run.goes_on {
             return None;
         }
-        let slots = run.slots & u64::from(run.exists).wrapping_neg();
-        let alike = slots & head::matching(kernel, head, place.high);
+        let alike = run.slots & head::matching(kernel, head, place.high);
         let (slot, copies) = if alike == 0 {
             (
-                run.start + (slots & head::below(head, place.high)).count_ones(),
+                run.start + (run.slots & head::below(head, place.high)).count_ones(),
                 0,
             )
         } else {
@@ -201,7 +199,7 @@ impl<'a> Blocks<'a> {
             slot,
             earlier: slot - run.start,
             copies,
-            run_length: slots.count_ones(),
+            run_length: run.slots.count_ones(),
         })
     }
 
