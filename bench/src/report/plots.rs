@@ -75,7 +75,7 @@ pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
             .x_label_area_size(44)
             .y_label_area_size(52)
             .build_cartesian_2d(
-                8.0..most_bits + 2.5,
+                8.0..most_bits + 3.2,
                 times.log_scale().with_key_points(ticks),
             )?;
         chart
