@@ -136,6 +136,7 @@ impl<'a> Entrant<'a> {
     pub fn time_queries(&mut self, pass: usize, supply: &mut Supply) -> Result<()> {
         let mut operations = self.builds_or_queries(false);
         for operation in Vec::from_iter(operations.extract_if(.., |o| o.is_change())) {
+            self.warm_caches(supply);
             self.time_change(operation, supply)?;
         }
         let Some(filter) = self.filter.as_deref().filter(|_| !operations.is_empty()) else {
@@ -145,11 +146,7 @@ impl<'a> Entrant<'a> {
             self.check_that_calls_agree(filter, &operations, supply)?;
         }
         let count = self.race.queries_a_pass();
-        if !self.race.meter.counts_instructions() {
-            // Gives the filter the caches.
-            let column = supply.draw(false, count / 2);
-            column.with_keys(|keys| ask(filter, self.bulk_call(), keys));
-        }
+        self.warm_caches(supply);
         for operation in operations {
             let present = operation.asks_for_members();
             let count = match operation {
@@ -180,6 +177,16 @@ impl<'a> Entrant<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Takes the caches back from whoever had the last turn.
+    fn warm_caches(&self, supply: &mut Supply) {
+        if let Some(filter) = self.filter.as_deref()
+            && !self.race.meter.counts_instructions()
+        {
+            let column = supply.draw(false, self.race.queries_a_pass() / 2);
+            column.with_keys(|keys| ask(filter, self.bulk_call(), keys));
+        }
     }
 
     /// Removes a few members, so that the filter stays nearly full, and puts them back.
