@@ -26,6 +26,8 @@ pub(crate) trait Lookup: Copy {
     fn fetch(self, work: &Self::Work, key: usize);
 
     /// Makes the first read, with no branch on it. It sets `answer`, or leaves that to [`Self::settle`].
+    ///
+    /// Answers start false, and stay so in a filter where only a later read can say "maybe".
     fn read(self, hash: u64, work: &mut Self::Work, key: usize, answer: &mut bool);
 
     /// Completes the answers of a group, and gives a bit for each key that needs another read.
