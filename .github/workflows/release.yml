@@ -1,4 +1,4 @@
-# For a tag such as v0.2.0, builds everything that users download and attaches it to a draft release.
+# For a tag such as v0.3.0, builds everything that users download and attaches it to a draft release.
 # Nothing is sent to a package registry.
 name: Release
 

@@ -122,7 +122,7 @@ typedef struct {
 extern "C" {
 #endif // __cplusplus
 
-// The release of the library that is running, such as "0.2.0".
+// The release of the library that is running, such as "0.3.0".
 const char *tamis_version(void);
 
 // Why this thread's latest failure happened, or "" if it has had none. The text is for people,

@@ -138,7 +138,7 @@ pub(crate) fn warn(warning: Warning) {
     });
 }
 
-/// The release of the library that is running, such as "0.2.0".
+/// The release of the library that is running, such as "0.3.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn tamis_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
