@@ -53,6 +53,18 @@ export function setFact(facts, name, value) {
   facts[camelCase(name)] = value;
 }
 
+/** @param {number} number @param {boolean} hasExponent @param {number} [decimals] */
+export function printNumber(number, hasExponent, decimals) {
+  if (hasExponent) return number.toExponential(decimals);
+  return decimals === undefined ? String(number) : number.toFixed(decimals);
+}
+
+/** @param {string} letter */
+const escaped = (letter) => `\\u{${letter.codePointAt(0)?.toString(16)}}`;
+
+/** A character that cannot be seen is often what is wrong with a key. @param {string} text */
+export const quote = (text) => JSON.stringify(text).replace(/(?! )[\p{C}\p{Z}]/gu, escaped);
+
 /**
  * Unicode's full case folding, which JavaScript lacks. It differs from these steps only for the
  * dotless i, which stays, and for Cherokee, which folds to capitals.

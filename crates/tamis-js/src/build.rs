@@ -8,7 +8,7 @@ use tamis::binding::CheckedBuild;
 use wasm_bindgen::prelude::*;
 
 use crate::filter::Filter;
-use crate::host::{Result, UNICODE, warn};
+use crate::host::{Result, warn};
 use crate::room::with_key;
 use crate::value;
 
@@ -27,7 +27,6 @@ pub struct Build {
 impl Build {
     #[wasm_bindgen(constructor)]
     pub fn new(names: Vec<String>, values: Vec<JsValue>, has_exceptions: bool) -> Result<Self> {
-        UNICODE.install();
         let mut build = CheckedBuild::new(value::options(names, values)?)?;
         // An iterator can be read only once, so whatever can fail without it fails first.
         if has_exceptions {

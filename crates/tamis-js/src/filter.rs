@@ -9,7 +9,7 @@ use tamis::{AnyFilter, Filter as _, KeyRef, Window};
 use wasm_bindgen::prelude::*;
 
 use crate::batch::Batch;
-use crate::host::{Result, UNICODE, set_fact, warn};
+use crate::host::{Result, set_fact, warn};
 use crate::room::with_key;
 use crate::{file, value};
 
@@ -127,7 +127,6 @@ impl Filter {
 
 impl Filter {
     pub fn new(filter: AnyFilter) -> Self {
-        UNICODE.install();
         Self(CheckedFilter::new(filter))
     }
 }

@@ -3,7 +3,7 @@
 use alloc::string::{String, ToString};
 
 use tamis::binding::{Unicode, Warning};
-use tamis::{Error, ErrorKind};
+use tamis::{Error, ErrorKind, Printing};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(raw_module = "./host.js")]
@@ -31,13 +31,27 @@ extern "C" {
 
     #[wasm_bindgen(js_name = domainToAscii)]
     fn domain_to_ascii(name: &str) -> Option<String>;
+
+    #[wasm_bindgen(js_name = printNumber)]
+    fn print_number(number: f64, has_exponent: bool, decimals: Option<usize>) -> String;
+
+    fn quote(text: &str) -> String;
 }
 
-/// JavaScript has the tables, which would make the download several times as large.
-pub static UNICODE: Unicode = Unicode {
-    fold: fold_case,
-    to_ascii: domain_to_ascii,
-};
+/// Lends the library what JavaScript has, and what would make the download several times as large.
+#[wasm_bindgen(start)]
+fn lend() {
+    static UNICODE: Unicode = Unicode {
+        fold: fold_case,
+        to_ascii: domain_to_ascii,
+    };
+    static PRINTING: Printing = Printing {
+        float: print_number,
+        quoted: quote,
+    };
+    UNICODE.install();
+    PRINTING.install();
+}
 
 /// An exception for JavaScript to throw.
 pub struct Failure(JsValue);

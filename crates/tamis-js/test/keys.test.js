@@ -170,3 +170,17 @@ test("a doubtful key is warned of once, and not quoted", (t) => {
   assert.match(warnings()[0], /^tamis: a key has a length of 6/);
   assert.doesNotMatch(warnings()[0], /cdcd/);
 });
+
+test("a message has its numbers in full, and shows what cannot be seen", () => {
+  for (const [keys, options, text] of [
+    [[1, 0.1 * 3 * 10], {}, "and 3.0000000000000004 is not"],
+    [['7 \u200b\n"'], { keys: "decimal" }, String.raw`"7 \u{200b}\n\"" is not a decimal`],
+    [[1], { kind: "bloom", fpr: 1e-12 }, "a rate of 1e-12, only 1.00e-9;"],
+    [[1], { kind: "line", bitsPerKey: 1.5 }, "4.14 bits a key, not 1.5;"],
+  ]) {
+    assert.throws(
+      () => build(keys, options),
+      ({ message }) => message.includes(text),
+    );
+  }
+});

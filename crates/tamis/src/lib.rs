@@ -77,6 +77,8 @@ pub mod unstable;
 pub use any::AnyFilter;
 pub use any::load::OpenOptions;
 pub use base::error::{Error, ErrorKind};
+#[cfg(all(feature = "platform-printing", not(feature = "std")))]
+pub use base::shown::Printing;
 pub use base::storage::{Buffer, Storage};
 pub use builder::{Builder, StreamBuilder};
 pub use container::kind::Kind;

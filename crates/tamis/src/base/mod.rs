@@ -6,6 +6,7 @@ pub(crate) mod hash;
 pub(crate) mod hash_list;
 pub(crate) mod memory;
 pub(crate) mod names;
+pub(crate) mod shown;
 pub(crate) mod sort;
 pub(crate) mod storage;
 #[cfg(feature = "std")]

@@ -1,6 +1,7 @@
 //! Finding an option's value by its name.
 
 use crate::base::error::{Error, error};
+use crate::base::shown::shown;
 
 /// The one of `choices` called `wanted`, in any letter case.
 pub(crate) fn by_name<T: Copy>(
@@ -15,6 +16,7 @@ pub(crate) fn by_name<T: Copy>(
         .find(|&choice| name(choice).eq_ignore_ascii_case(wanted))
         .ok_or_else(|| {
             let names = names.collect::<alloc::vec::Vec<_>>().join(", ");
+            let wanted = shown(wanted);
             error!(
                 InvalidOption,
                 "unknown {what} {wanted:?}; choose among {names}"

@@ -5,6 +5,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::shown::shown;
+
 /// The value of an [option by name](crate::Builder::option) or of a [fact](crate::AnyFilter::facts).
 ///
 /// ```
@@ -54,7 +56,7 @@ impl fmt::Display for Value<'_> {
             Self::None => f.write_str("none"),
             Self::Bool(value) => value.fmt(f),
             Self::Int(value) => value.fmt(f),
-            Self::Float(value) => value.fmt(f),
+            Self::Float(value) => shown(*value).fmt(f),
             Self::Text(value) => value.fmt(f),
             Self::Ints(values) => values.iter().enumerate().try_for_each(|(index, value)| {
                 write!(f, "{}{value}", if index == 0 { "" } else { ", " })

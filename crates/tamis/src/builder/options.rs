@@ -5,6 +5,7 @@ use core::str::FromStr;
 use super::Builder;
 use crate::ThresholdOptions;
 use crate::base::error::{Error, Result, error};
+use crate::base::shown::shown;
 use crate::base::value::Value;
 
 impl Builder {
@@ -70,7 +71,7 @@ impl Builder {
             "threshold_bits" => &|builder| with_shape(builder, ThresholdOptions::threshold_bits),
             "block_capacity" => &|builder| with_shape(builder, ThresholdOptions::block_capacity),
             "probes" => &|builder| with_shape(builder, ThresholdOptions::probes),
-            _ => return Err(error!(NoSuchOption, "there is no option {name:?}")),
+            _ => return Err(error!(NoSuchOption, "there is no option {:?}", shown(name))),
         };
         match value {
             Value::None => Ok(self),

@@ -10,6 +10,7 @@ use super::number::narrowed;
 use super::types::{KeyType, KeyTypes};
 use super::{text, time};
 use crate::base::error::{Error, Result, error};
+use crate::base::shown::shown;
 
 /// A key that has been found to be of its filter's types.
 #[derive(Clone, Copy)]
@@ -253,13 +254,15 @@ fn whole(value: f64, mantissa_digits: u32) -> Result<i64> {
     if int.unsigned_abs() >> mantissa_digits.min(f64::MANTISSA_DIGITS) != 0 {
         return Err(error!(
             MalformedKey,
-            "the float {value:?} is not below 2^{mantissa_digits} in size, so it may be a rounded key"
+            "the float {:?} is not below 2^{mantissa_digits} in size, so it may be a rounded key",
+            shown(value)
         ));
     }
     if int as f64 != value {
         return Err(error!(
             MalformedKey,
-            "a float is a key only if it is a whole number, and {value:?} is not"
+            "a float is a key only if it is a whole number, and {:?} is not",
+            shown(value)
         ));
     }
     Ok(int)

@@ -4,6 +4,7 @@ use alloc::string::String;
 
 use super::form::KeyRef;
 use crate::base::error::{Error, Result, error};
+use crate::base::shown::shown;
 
 /// The integer that `text` spells in decimal, sign-extended.
 #[inline]
@@ -131,9 +132,10 @@ fn with_scratch<R>(length: usize, body: impl FnOnce(&mut [u8]) -> R) -> R {
 #[cold]
 pub(super) fn malformed(text: &[u8], expected: &str) -> Error {
     const SHOWN: usize = 80;
-    let shown = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    let start = shown(&*start);
     let ellipsis = if text.len() > SHOWN { "..." } else { "" };
-    error!(MalformedKey, "{shown:?}{ellipsis} is not {expected}")
+    error!(MalformedKey, "{start:?}{ellipsis} is not {expected}")
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 //! It goes through `libm`, so that sizing gives the same filter on every platform.
 
 use crate::base::error::{Result, error};
+use crate::base::shown::shown;
 use crate::container::kind::Kind;
 
 /// The rate when none is asked for.
@@ -28,11 +29,13 @@ impl Target {
         match self {
             Self::Fpr(fpr) if !(fpr > 0.0 && fpr < 1.0) => Err(error!(
                 InvalidOption,
-                "the false-positive rate must be above 0 and below 1 (0.01 is 1%), not {fpr}"
+                "the false-positive rate must be above 0 and below 1 (0.01 is 1%), not {}",
+                shown(fpr)
             )),
             Self::BitsPerKey(bits) if !(1.0..=128.0).contains(&bits) => Err(error!(
                 InvalidOption,
-                "bits a key must be from 1 to 128, not {bits}"
+                "bits a key must be from 1 to 128, not {}",
+                shown(bits)
             )),
             _ => Ok(self),
         }
@@ -52,6 +55,7 @@ pub(crate) fn check_reachable(kind: Kind, fpr: f64, lowest: f64) -> Result<()> {
     } else {
         "the lowest of any kind is the line filter's 2^-32 (2.33e-10)"
     };
+    let (fpr, lowest) = (shown(fpr), shown(lowest));
     Err(error!(
         InvalidOption,
         "a {kind} filter cannot reach a rate of {fpr:e}, only {lowest:.2e}; {advice}"
@@ -70,6 +74,7 @@ pub(crate) fn check_bits(kind: Kind, budget: f64, least: f64) -> Result<()> {
     } else {
         Kind::Threshold
     };
+    let (least, budget) = (shown(least), shown(budget));
     Err(error!(
         InvalidOption,
         "a {kind} filter needs at least {least:.2} bits a key, not {budget}; at that size a {best} filter has the lowest rate"
@@ -204,9 +209,9 @@ pub(crate) struct Percent(pub(crate) f64);
 impl core::fmt::Display for Percent {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         if self.0 >= 1e-3 {
-            write!(f, "{:.2}%", 100.0 * self.0)
+            write!(f, "{:.2}%", shown(100.0 * self.0))
         } else {
-            write!(f, "{:.2e}", self.0)
+            write!(f, "{:.2e}", shown(self.0))
         }
     }
 }

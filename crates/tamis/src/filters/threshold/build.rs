@@ -15,6 +15,7 @@ use crate::base::cpu::prefetch;
 use crate::base::error::{Result, error};
 use crate::base::hash::remix;
 use crate::base::memory::Budget;
+use crate::base::shown::shown;
 use crate::base::storage::{Aligned, out_of_memory};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::pipeline::{self, Column, Stages};
@@ -68,8 +69,10 @@ impl Job<'_> {
         let mean_load = mean_load_for(self.options, AIM * fpr).ok_or_else(|| {
             error!(
                 InvalidOption,
-                "with these options a threshold filter cannot reach a rate of {fpr:e} in \
-                 {MOST_BITS_PER_KEY} bits a key; use the default options, or a line filter"
+                "with these options a threshold filter cannot reach a rate of {:e} in \
+                 {} bits a key; use the default options, or a line filter",
+                shown(fpr),
+                shown(MOST_BITS_PER_KEY)
             )
         })?;
         let mut blocks = self.hashes.len() as f64 / mean_load;
@@ -83,8 +86,9 @@ impl Job<'_> {
         }
         Err(error!(
             InvalidOption,
-            "a threshold filter cannot reach a rate of {fpr:e} with these keys, as their hashes \
-             are far from random; use another seed, or a line filter"
+            "a threshold filter cannot reach a rate of {:e} with these keys, as their hashes \
+             are far from random; use another seed, or a line filter",
+            shown(fpr)
         ))
     }
 
