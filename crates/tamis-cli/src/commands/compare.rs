@@ -39,15 +39,15 @@ pub struct Args {
     input: InputArgs,
 }
 
-/// A kind of filter, or with none the window filter.
-type Subject = Option<Kind>;
-
-fn name(subject: Subject) -> &'static str {
-    subject.map_or("window", Kind::name)
-}
+/// The kinds that cover nearly every job, as the manual gives them.
+const ADVICE: [(Kind, &str); 3] = [
+    (Kind::Line, "For a fixed set"),
+    (Kind::Bloom, "For the fastest inserts, up to a known number"),
+    (Kind::Quotient, "For a set that grows, shrinks or forgets"),
+];
 
 struct Measured {
-    subject: Subject,
+    kind: Kind,
     size_in_bytes: u64,
     bits_per_key: f64,
     expected_rate: f64,
@@ -72,13 +72,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     );
     let progress = Progress::working("measuring");
     let mut measured = Vec::new();
-    for subject in Kind::ALL.iter().copied().map(Some).chain([None]) {
-        let kind = name(subject);
-        match measure(subject, args.fpr, &keys, query_count) {
+    for kind in kinds() {
+        let name = kind.name();
+        match measure(kind, args.fpr, &keys, query_count) {
             Ok(row) => {
                 writeln!(
                     report,
-                    "{kind:<9} {:>11} {:>11.2} {:>10} {:>10} {:>9.1} {:>9.1} {:>10.1}",
+                    "{name:<9} {:>11} {:>11.2} {:>10} {:>10} {:>9.1} {:>9.1} {:>10.1}",
                     Size(row.size_in_bytes).to_string(),
                     row.bits_per_key,
                     units::rate(row.expected_rate),
@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Result<Outcome> {
                 )?;
                 measured.push(row);
             }
-            Err(error) => writeln!(report, "{kind:<9} not built: {error}")?,
+            Err(error) => writeln!(report, "{name:<9} not built: {error}")?,
         }
     }
     drop(progress);
@@ -100,6 +100,14 @@ pub fn run(args: Args) -> Result<Outcome> {
     );
     console::print(report + "\n" + &advice(&measured))?;
     Ok(Outcome::Success)
+}
+
+/// Every kind, beginning with those of the advice.
+fn kinds() -> impl Iterator<Item = Kind> {
+    let first = ADVICE.map(|(kind, _)| kind);
+    let others = Kind::ALL.iter().filter(move |kind| !first.contains(kind));
+    let first_and_window = first.into_iter().chain([Kind::Window]);
+    first_and_window.chain(others.copied())
 }
 
 /// The hashes stand in for the keys: as integer keys they are hashed again, which undoes their order.
@@ -132,26 +140,21 @@ fn distinct_hashes(inputs: &Inputs) -> Result<Vec<u64>> {
     Ok(hashes)
 }
 
-fn build(subject: Subject, fpr: f64, keys: &[u64]) -> Result<AnyFilter, tamis::Error> {
+fn build(kind: Kind, fpr: f64, keys: &[u64]) -> Result<AnyFilter, tamis::Error> {
     let (builder, count) = (Builder::new().fpr(fpr).threads(1), keys.len() as u64);
-    let mut filter: AnyFilter = match subject {
-        None => builder.window(Window::Keys(count))?.into(),
+    let mut filter: AnyFilter = match kind {
+        Kind::Window => builder.window(Window::Keys(count))?.into(),
         // By default it has room for billions, and pays for that in bits a key.
-        Some(kind @ Kind::Quotient) => builder.kind(kind).capacity(count).stream()?.finish()?,
-        Some(kind) => return builder.kind(kind).build(keys),
+        Kind::Quotient => builder.kind(kind).capacity(count).stream()?.finish()?,
+        _ => return builder.kind(kind).build(keys),
     };
     filter.insert_many(keys).map(|()| filter)
 }
 
 /// `keys` is sorted.
-fn measure(
-    subject: Subject,
-    fpr: f64,
-    keys: &[u64],
-    query_count: u64,
-) -> Result<Measured, tamis::Error> {
+fn measure(kind: Kind, fpr: f64, keys: &[u64], query_count: u64) -> Result<Measured, tamis::Error> {
     let started = Instant::now();
-    let filter = build(subject, fpr, keys)?;
+    let filter = build(kind, fpr, keys)?;
     let build_time = started.elapsed();
 
     let (batch_time, passed) = time_queries(query_count, |queries, answers| {
@@ -164,7 +167,7 @@ fn measure(
     let present = keys.partition_point(|&key| key < query_count) as u64;
     let per_key = |time: Duration, count: u64| time.as_secs_f64() * 1e9 / count as f64;
     Ok(Measured {
-        subject,
+        kind,
         size_in_bytes: filter.size_in_bytes(),
         bits_per_key: filter.bits_per_key(),
         expected_rate: filter.fpr(),
@@ -195,41 +198,25 @@ fn time_queries(count: u64, ask: impl Fn(&[u64], &mut [bool])) -> (Duration, u64
     (time, passed)
 }
 
+/// The usual advice, for the kinds that reach the rate, and then the winners on these keys.
 fn advice(measured: &[Measured]) -> String {
-    let best = |need: &str, cost: fn(&Measured) -> Option<f64>| {
-        let costs = measured
-            .iter()
-            .filter_map(|row| Some((cost(row)?, name(row.subject))));
-        let (_, kind) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(format!("{:<36} {kind}\n", format!("{need}:")))
+    let row = |what: &str, kind: Kind| format!("{:<47}{}\n", format!("{what}:"), kind.name());
+    let best = |what: &str, cost: fn(&Measured) -> f64| {
+        let winner = measured.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)));
+        winner.map(|winner| row(what, winner.kind))
     };
-    [
-        best("Smallest", |row| Some(row.size_in_bytes as f64)),
-        best("Fastest to build", |row| Some(row.build_ns)),
-        best("Fastest to ask in batches", |row| Some(row.batch_query_ns)),
-        best("Fastest to ask one key at a time", |row| {
-            Some(row.single_query_ns)
-        }),
-        best("Smallest that takes keys later", |row| {
-            row.subject?
-                .takes_inserts()
-                .then_some(row.size_in_bytes as f64)
-        }),
-        best("To merge shards", |row| {
-            (row.subject? == Kind::Bloom).then_some(0.0)
-        }),
-        best("For an unknown number of later keys", |row| {
-            let grows = matches!(row.subject?, Kind::Growing | Kind::Quotient);
-            grows.then_some(row.batch_query_ns)
-        }),
-        best("To remove keys later", |row| {
-            row.subject?.takes_removals().then_some(0.0)
-        }),
-        best("To forget old keys (dedup --window)", |row| {
-            row.subject.is_none().then_some(0.0)
-        }),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let usual = ADVICE
+        .into_iter()
+        .filter(|(kind, _)| measured.iter().any(|it| it.kind == *kind))
+        .map(|(kind, need)| row(need, kind));
+    let winners = [
+        best("Smallest here", |it| it.size_in_bytes as f64),
+        best("Fastest here to build", |it| it.build_ns),
+        best("Fastest here to ask in batches", |it| it.batch_query_ns),
+        best("Fastest here to ask singly", |it| it.single_query_ns),
+    ];
+    usual
+        .chain(["\n".into()])
+        .chain(winners.into_iter().flatten())
+        .collect()
 }

@@ -33,14 +33,14 @@ fn every_kind_gets_a_row_with_its_measured_rate() {
             .collect();
         assert_rate((rates[1] * 1e6) as u64, 1_000_000, rates[0]);
     }
-    let smallest = run
-        .stdout
-        .lines()
-        .find(|row| row.starts_with("Smallest:"))
-        .unwrap();
-    assert!(smallest.ends_with(" line"), "{smallest}");
-    let removing = run.stdout.lines().find(|row| row.starts_with("To remove"));
-    assert!(removing.unwrap().ends_with(" quotient"));
+    assert_eq!(advised(&run.stdout, "Smallest"), ["line"]);
+    assert_eq!(advised(&run.stdout, "For "), ["line", "bloom", "quotient"]);
+}
+
+/// The kinds at the ends of the rows that begin with `start`.
+fn advised<'a>(report: &'a str, start: &str) -> Vec<&'a str> {
+    let rows = report.lines().filter(|row| row.starts_with(start));
+    rows.filter_map(|row| row.rsplit(' ').next()).collect()
 }
 
 #[test]
