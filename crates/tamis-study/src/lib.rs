@@ -1,4 +1,4 @@
-//! The measurements behind `docs/thresholds.md`.
+//! The measurements behind this crate's `README.md`.
 //!
 //! Two web essays describe the threshold filter: "A block the lookup can work
 //! out" and "A code that has to fit its worst line". This crate repeats their

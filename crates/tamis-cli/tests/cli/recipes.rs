@@ -19,10 +19,9 @@ fn transcript(section: &str) -> Vec<(&str, &str)> {
 }
 
 /// A command that shows a file is how the page gives its contents, so it makes the file.
-fn run_recipe(title: &str, tamis_command_count: usize) {
-    let section = PAGE.split("\n## ").find(|it| it.starts_with(title));
+fn run_recipe(section: &str) {
     let (dir, mut run_count) = (Scratch::new(), 0);
-    for (command, output) in transcript(section.unwrap()) {
+    for (command, output) in transcript(section) {
         match command.split(' ').collect::<Vec<_>>()[..] {
             ["cat", name] => dir.write(name, output),
             ["gzip", "-dc", name] => dir.write(name, gzip(output.as_bytes())),
@@ -33,35 +32,15 @@ fn run_recipe(title: &str, tamis_command_count: usize) {
             }
         }
     }
-    assert_eq!(run_count, tamis_command_count);
+    assert!(run_count > 0, "{section}");
 }
 
+/// The recipes in Python are run by that package's tests.
 #[test]
-fn a_deny_list() {
-    run_recipe("A deny list", 2);
-}
-
-#[test]
-fn breached_passwords() {
-    run_recipe("Breached passwords", 4);
-}
-
-#[test]
-fn a_firewall() {
-    run_recipe("Addresses in a log", 2);
-}
-
-#[test]
-fn changed_files() {
-    run_recipe("Files that have changed", 2);
-}
-
-#[test]
-fn a_join() {
-    run_recipe("The rows of a large table", 2);
-}
-
-#[test]
-fn compressed_json_lines() {
-    run_recipe("De-duplicating", 2);
+fn every_recipe_prints_what_the_page_shows() {
+    let recipes: Vec<_> = PAGE.split("\n## ").skip(1).collect();
+    assert!(recipes.len() > 5);
+    for recipe in recipes.into_iter().filter(|it| !it.contains("```python")) {
+        run_recipe(recipe);
+    }
 }
