@@ -3,7 +3,8 @@
 use alloc::string::{String, ToString};
 
 use tamis::binding::{Unicode, Warning};
-use tamis::{Error, ErrorKind, Printing};
+use tamis::binding::Printing;
+use tamis::{Error, ErrorKind};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(raw_module = "./host.js")]

@@ -31,6 +31,7 @@
 //! [`Builder`] makes any of them. Queries and saving are in the [`Filter`]
 //! trait, inserts in [`Insert`], removals in [`Remove`], and loading in [`AnyFilter`].
 //! Storage engines, which keep a filter as bare bytes in files of their own, want [`embedded`].
+//! A line filter can also hold a small value for each key; see [`Filter::get`].
 //! A type of your own implements [`Key`], or goes in [`Hashed`].
 //!
 //! # Features
@@ -38,7 +39,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `cpu-detection` | vector instructions chosen at run time; it adds no dependency |
-//! | `std` (default) | `cpu-detection`, files, readers, huge pages, spilling to disk |
+//! | `std` (default) | `cpu-detection`, files, readers, huge pages, spilling to disk, building with values |
 //! | `mmap` | `AnyFilter::open`, which maps a file that nothing may then write to |
 //! | `rayon` | builds, and `Filter::par_contains_many`, on all cores |
 //! | `unicode` | domain names and `ignore_case` beyond ASCII; without it such a key is refused |
@@ -77,10 +78,10 @@ pub mod unstable;
 pub use any::AnyFilter;
 pub use any::load::OpenOptions;
 pub use base::error::{Error, ErrorKind};
-#[cfg(all(feature = "platform-printing", not(feature = "std")))]
-pub use base::shown::Printing;
 pub use base::storage::{Buffer, Storage};
 pub use builder::{Builder, StreamBuilder};
+#[cfg(feature = "std")]
+pub use builder::{Entries, KeyValue, Merge, ValueRef};
 pub use container::kind::Kind;
 #[cfg(target_has_atomic = "64")]
 pub use filters::bloom::AtomicBlockedBloomFilter;

@@ -33,6 +33,14 @@ impl<S: Storage> AnyFilter<S> {
                 ("block_capacity", filter.block_capacity().into()),
                 ("probes", filter.probes().into()),
             ],
+            Self::Line(filter) if filter.has_values() => {
+                let label_count = Some(filter.labels().len() as u64).filter(|&count| count > 0);
+                vec![
+                    ("value_type", label_count.map_or("int", |_| "text").into()),
+                    ("value_bits", filter.value_bits().into()),
+                    ("labels", label_count.into()),
+                ]
+            }
             Self::Quotient(filter) => vec![("ignores_repeats", filter.ignores_repeats().into())],
             Self::Window(filter) => {
                 let (keys, seconds) = match filter.window() {

@@ -31,6 +31,8 @@ struct Details {
     message: String,
     key_index: Option<usize>,
     #[cfg(feature = "std")]
+    key_hash: Option<u64>,
+    #[cfg(feature = "std")]
     io: Option<std::io::Error>,
 }
 
@@ -71,6 +73,8 @@ pub enum ErrorKind {
     NoSuchOption,
     /// The build was [told to stop](crate::Builder::stop_when).
     Stopped,
+    /// A key's value is missing or cannot be stored, or a key has two values and no rule to merge them.
+    InvalidValue,
 }
 
 impl Error {
@@ -81,12 +85,20 @@ impl Error {
             message,
             key_index: None,
             #[cfg(feature = "std")]
+            key_hash: None,
+            #[cfg(feature = "std")]
             io: None,
         }))
     }
 
     pub(crate) fn at_key(mut self, index: usize) -> Self {
         self.0.key_index = Some(index);
+        self
+    }
+
+    /// For an error in a batch that followed `count` keys.
+    pub(crate) fn after_keys(mut self, count: usize) -> Self {
+        self.0.key_index = self.0.key_index.map(|index| count + index);
         self
     }
 
@@ -103,6 +115,25 @@ impl Error {
     /// Which key of a batch was refused, if one was.
     pub fn key_index(&self) -> Option<usize> {
         self.0.key_index
+    }
+
+    /// The hash of the key that was given two values, if that is the error. A build that takes its
+    /// keys in batches knows no more of it; see [`Self::naming_key`].
+    #[cfg(feature = "std")]
+    pub fn key_hash(&self) -> Option<u64> {
+        self.0.key_hash
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn at_hash(mut self, hash: u64) -> Self {
+        self.0.key_hash = Some(hash);
+        self
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn replacing(mut self, words: &str, by: &str) -> Self {
+        self.0.message = self.0.message.replacen(words, by, 1);
+        self
     }
 
     /// The system's error behind an [`ErrorKind::Io`]. The message already includes it.

@@ -1,16 +1,18 @@
-//! A growable list of hashes, on huge pages when large.
+//! A growable list of hashes or of their values, on huge pages when large.
 
 use core::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
 
 use crate::base::error::Result;
 use crate::base::storage::Aligned;
 
-pub(crate) struct HashList {
-    memory: Aligned<u64>,
+pub(crate) struct HashList<T = u64> {
+    memory: Aligned<T>,
     length: usize,
 }
 
-impl HashList {
+impl<T: Pod> HashList<T> {
     pub(crate) fn with_room(room: usize) -> Result<Self> {
         Ok(Self {
             memory: Aligned::zeroed(room as u64)?,
@@ -19,7 +21,7 @@ impl HashList {
     }
 
     /// Adds `count` places, for the caller to fill. Room grows by doubling, up to `most_room`.
-    pub(crate) fn extend(&mut self, count: usize, most_room: usize) -> Result<&mut [u64]> {
+    pub(crate) fn extend(&mut self, count: usize, most_room: usize) -> Result<&mut [T]> {
         let (start, end) = (self.length, self.length + count);
         if end > self.memory.len() {
             let room = (2 * self.memory.len()).min(most_room).max(end);
@@ -34,16 +36,16 @@ impl HashList {
     }
 }
 
-impl Deref for HashList {
-    type Target = [u64];
+impl<T: Pod> Deref for HashList<T> {
+    type Target = [T];
 
-    fn deref(&self) -> &[u64] {
+    fn deref(&self) -> &[T] {
         &self.memory[..self.length]
     }
 }
 
-impl DerefMut for HashList {
-    fn deref_mut(&mut self) -> &mut [u64] {
+impl<T: Pod> DerefMut for HashList<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
         &mut self.memory[..self.length]
     }
 }

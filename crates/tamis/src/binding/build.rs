@@ -9,7 +9,7 @@ use crate::base::warning::Warning;
 use crate::builder::{Builder, StreamBuilder, hasher_for_exceptions};
 use crate::key::{CheckedHasher, Key, KeyHasher, Role};
 #[cfg(feature = "std")]
-use crate::{base::error::error, container::output::OutputFile};
+use crate::{base::error::error, builder::KeyValue, container::output::OutputFile};
 
 /// A build in progress, for a caller whose keys have their types only at run time.
 ///
@@ -39,6 +39,21 @@ impl CheckedBuild {
     /// Starts a build with these options.
     pub fn new(options: Builder) -> Result<Self, Error> {
         Ok(Self::of(options.stream()?, options))
+    }
+
+    /// Starts a build that has a value for each key.
+    ///
+    /// It refuses a rate of 1: outside Rust, nothing would remind a caller that every key passes.
+    #[cfg(feature = "std")]
+    pub fn with_values(options: Builder) -> Result<Self, Error> {
+        let options = options.with_values();
+        if options.has_only_values() {
+            return Err(error!(
+                InvalidOption,
+                "the false-positive rate must be below 1"
+            ));
+        }
+        Self::new(options)
     }
 
     /// Carries on with a filter that takes inserts, as [`StreamBuilder::resume`] does.
@@ -80,6 +95,19 @@ impl CheckedBuild {
     pub fn insert_hashed(&mut self, hasher: CheckedHasher, hashes: &[u64]) -> Result<(), Error> {
         self.stream.insert_hashed(hasher.schema(), hashes)?;
         self.stream.insert_blocks(hasher.kept())?;
+        self.members.merge(hasher)
+    }
+
+    /// [`Self::insert_hashed`] for a build [with values](Self::with_values). Batches come in the
+    /// order of the input, which decides what is [first](crate::Merge::First).
+    #[cfg(feature = "std")]
+    pub fn insert_hashed_with_values<V: KeyValue>(
+        &mut self,
+        hasher: CheckedHasher,
+        hashes: &[u64],
+        values: &[V],
+    ) -> Result<(), Error> {
+        (self.stream).insert_hashed_with_values(hasher.schema(), hashes, hasher.kept(), values)?;
         self.members.merge(hasher)
     }
 

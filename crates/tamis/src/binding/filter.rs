@@ -8,7 +8,7 @@ use crate::base::warning::Warning;
 use crate::filters::quotient::WindowFilter;
 use crate::key::{CheckedHasher, Key, KeyRef, Role};
 use crate::traits::batch::Hashes;
-use crate::traits::filter::{Core, Filter, ask_one};
+use crate::traits::filter::{Core, Filter, ask_one, get_one};
 #[cfg(doc)]
 use crate::traits::insert::Insert;
 use crate::traits::insert::{InsertCore, insert_all, insert_keys};
@@ -110,6 +110,42 @@ impl CheckedFilter {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         let ask = |hashes: &[u64], answers: &mut [bool]| self.contains_hash_many(hashes, answers);
         (self.filter.common().asking()).answer(hasher.questions(hashes), hashes, answers, &ask);
+    }
+
+    /// Fails for a filter without values, as every call that gets one does.
+    #[inline]
+    pub fn check_has_values(&self) -> Result<(), Error> {
+        match self.filter.has_values() {
+            true => Ok(()),
+            false => Err(error!(WrongKind, "this filter was built without values")),
+        }
+    }
+
+    /// As [`Filter::try_get`].
+    #[inline]
+    pub fn get(&self, key: KeyRef<'_>) -> Result<Option<u32>, Error> {
+        self.check_has_values()?;
+        self.filter.try_get(&key)
+    }
+
+    /// As [`Filter::get_covering`].
+    pub fn get_covering(&self, name: KeyRef<'_>) -> Result<Option<u32>, Error> {
+        self.check_has_values()?;
+        get_one(&self.filter, self.filter.common().asking_parents()?, name)
+    }
+
+    /// As [`Self::contains_hashed`], for values.
+    pub fn get_hashed(
+        &self,
+        hasher: &CheckedHasher,
+        hashes: &[u64],
+        answers: &mut [Option<u32>],
+    ) -> Result<(), Error> {
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        self.check_has_values()?;
+        let ask = |hashes: &[u64], answers: &mut [_]| self.get_hash_many(hashes, answers);
+        (self.filter.common().asking()).answer(hasher.questions(hashes), hashes, answers, &ask);
+        Ok(())
     }
 
     /// As [`Insert::insert`].

@@ -33,3 +33,5 @@ pub mod spelling {
 }
 #[cfg(feature = "platform-unicode")]
 pub use crate::key::Unicode;
+#[cfg(all(feature = "platform-printing", not(feature = "std")))]
+pub use crate::base::shown::Printing;

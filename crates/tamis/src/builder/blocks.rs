@@ -31,3 +31,28 @@ impl Blocks {
         core::mem::take(self).ranges
     }
 }
+
+/// Each distinct block of a build with values, where blocks that touch must stay apart.
+#[cfg(feature = "std")]
+#[derive(Default)]
+pub(super) struct ValuedBlocks {
+    pub(super) spans: alloc::vec::Vec<Span>,
+    /// How many there were when repeats were last dropped.
+    distinct_count: usize,
+}
+
+#[cfg(feature = "std")]
+impl ValuedBlocks {
+    pub(super) fn extend(&mut self, spans: &[Span], budget: Budget) -> Result<()> {
+        crate::base::storage::try_reserve(&mut self.spans, spans.len())?;
+        self.spans.extend(spans);
+        if self.spans.len() > 2 * self.distinct_count + CHUNK {
+            self.spans.sort_unstable();
+            self.spans.dedup();
+            self.distinct_count = self.spans.len();
+            // They double before the next sort, and are then copied and cut into up to twice as many.
+            budget.check(8 * size_of_val(&self.spans[..]) as u64)?;
+        }
+        Ok(())
+    }
+}

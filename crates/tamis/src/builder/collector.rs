@@ -4,13 +4,19 @@ use super::distinct::DistinctSketch;
 use super::recipe::Recipe;
 #[cfg(feature = "std")]
 use super::spill::Spill;
+#[cfg(feature = "std")]
+use super::values::{KeyValue, Survey, ValueOptions, Vocabulary, missing};
 use crate::AnyFilter;
 use crate::base::cpu::Level;
 use crate::base::error::Result;
 use crate::base::hash_list::HashList;
 use crate::base::memory::Budget;
+#[cfg(feature = "std")]
+use crate::base::sort::valued::{MOST_HASHES, sort_with_values};
 use crate::base::sort::{ALL_HASHES, sort_distinct};
 use crate::base::workers::Workers;
+#[cfg(feature = "std")]
+use crate::filters::line::{Keys, LinePlan, ShardWriter};
 use crate::traits::build::Sorted;
 use crate::traits::common::Common;
 
@@ -36,6 +42,11 @@ pub(super) struct Collector {
     peak: usize,
     #[cfg(feature = "std")]
     spill: Option<Spill>,
+    /// The value of each hash, in a build that has a `vocabulary`.
+    #[cfg(feature = "std")]
+    values: HashList<u32>,
+    #[cfg(feature = "std")]
+    vocabulary: Option<Vocabulary>,
 }
 
 impl Collector {
@@ -55,6 +66,10 @@ impl Collector {
             peak: 0,
             #[cfg(feature = "std")]
             spill: None,
+            #[cfg(feature = "std")]
+            values: HashList::with_room(0)?,
+            #[cfg(feature = "std")]
+            vocabulary: None,
         })
     }
 
@@ -65,23 +80,40 @@ impl Collector {
         hash: impl Fn(&[T], &mut [u64]) + Send + Sync,
     ) -> Result<()> {
         while !items.is_empty() {
-            let step = LEAST_STEP.max(self.hashes.len() / 8);
-            if self.hashes.len() == self.limit {
-                self.make_room()?;
-            } else if self.unsketched >= step && self.holds_mostly_repeats() {
-                self.sort()?;
+            #[cfg(feature = "std")]
+            if self.has_values() {
+                return Err(missing());
             }
             let now;
-            let room = step.min(self.limit - self.hashes.len());
-            (now, items) = items.split_at(items.len().min(room));
-            self.unsketched += now.len();
-            let hashes = self.hashes.extend(now.len(), self.limit)?;
-            let per_task = now.len().div_ceil(self.workers.tasks_for(now.len()));
-            self.workers.map(
-                now.chunks(per_task).zip(hashes.chunks_mut(per_task)),
-                |(items, hashes)| hash(items, hashes),
-            );
+            (now, items) = items.split_at(items.len().min(self.next_step()?));
+            self.append(now, &hash)?;
         }
+        Ok(())
+    }
+
+    /// Makes room, and says for how many hashes.
+    fn next_step(&mut self) -> Result<usize> {
+        let step = LEAST_STEP.max(self.hashes.len() / 8);
+        if self.hashes.len() == self.limit {
+            self.make_room()?;
+        } else if self.unsketched >= step && self.holds_mostly_repeats() {
+            self.sort()?;
+        }
+        Ok(step.min(self.limit - self.hashes.len()))
+    }
+
+    fn append<T: Sync>(
+        &mut self,
+        items: &[T],
+        hash: impl Fn(&[T], &mut [u64]) + Send + Sync,
+    ) -> Result<()> {
+        self.unsketched += items.len();
+        let hashes = self.hashes.extend(items.len(), self.limit)?;
+        let per_task = items.len().div_ceil(self.workers.tasks_for(items.len()));
+        self.workers.map(
+            items.chunks(per_task).zip(hashes.chunks_mut(per_task)),
+            |(items, hashes)| hash(items, hashes),
+        );
         Ok(())
     }
 
@@ -105,13 +137,25 @@ impl Collector {
 
     fn sort(&mut self) -> Result<()> {
         self.peak = self.peak.max(self.hashes.len());
-        self.sorted = sort_distinct(self.level, &mut self.hashes, ALL_HASHES, &self.workers)?;
+        self.sorted = self.sort_held()?;
         self.hashes.truncate(self.sorted);
         // Any that the sketch had not seen may now be anywhere.
         if self.unsketched > 0 {
             self.unsketched = self.sorted;
         }
         Ok(())
+    }
+
+    fn sort_held(&mut self) -> Result<usize> {
+        #[cfg(feature = "std")]
+        if let Some(vocabulary) = &mut self.vocabulary {
+            let lists = (&mut self.hashes[..], &mut self.values[..]);
+            let merge = |hash, values: &mut [u32]| vocabulary.merge(hash, values);
+            let count = sort_with_values(self.level, lists, ALL_HASHES, &self.workers, merge)?;
+            self.values.truncate(count);
+            return Ok(count);
+        }
+        sort_distinct(self.level, &mut self.hashes, ALL_HASHES, &self.workers)
     }
 
     /// Drops repeats. If that frees too little to keep the work linear, spills or gives up.
@@ -134,6 +178,10 @@ impl Collector {
         }
         self.sort()?;
         self.workers.check_stop()?;
+        #[cfg(feature = "std")]
+        if self.has_values() {
+            return self.finish_with_values(common);
+        }
         let keys = Sorted {
             hashes: &self.hashes,
             workers: &self.workers,
@@ -157,8 +205,9 @@ impl Collector {
             Some(spill) => spill,
             none => none.insert(Spill::new()?),
         };
-        spill.push(&self.hashes)?;
+        spill.push(&self.hashes, &self.values)?;
         self.hashes.truncate(0);
+        self.values.truncate(0);
         (self.sketch, self.unsketched, self.sorted) = Default::default();
         Ok(())
     }
@@ -166,36 +215,48 @@ impl Collector {
     /// Writes the line filter of the spilled hashes and those still held.
     pub(super) fn write_spilled(
         mut self,
-        common: Common,
+        mut common: Common,
         output: &mut std::fs::File,
     ) -> Result<()> {
         self.sort()?;
         self.spill_run()?;
-        drop(self.hashes);
+        drop((self.hashes, self.values));
         let (Some(mut spill), Recipe::Line(bits)) = (self.spill, self.recipe) else {
             unreachable!("only line filters spill");
         };
-        let working = self.budget.bytes();
-        let window = (working / 4 / Spill::BYTES_A_HASH).min(Self::LARGEST_WINDOW);
+        let for_texts = self.vocabulary.as_ref().map_or(0, Vocabulary::bytes);
+        let working = self.budget.holding(for_texts).bytes();
+        let window = (working / 4 / spill.bytes_a_hash()).min(Self::LARGEST_WINDOW);
+        let for_shards = working - window * spill.bytes_a_hash();
+        let (level, window, workers) = (self.level, window as usize, &self.workers);
 
         // Shards depend on the count. Merging twice is cheaper in disk than keeping the merged hashes.
-        let mut distinct = 0;
-        spill.merge(self.level, window as usize, &self.workers, |hashes| {
-            distinct += hashes.len() as u64;
-            Ok(())
-        })?;
-        let plan = crate::LinePlan::new(common, bits, distinct);
-        let for_shards = working - window * Spill::BYTES_A_HASH;
-        let mut writer = crate::filters::line::ShardWriter::new(
-            &plan,
-            &self.workers,
-            for_shards,
-            self.budget,
-            output,
+        let (mut distinct, mut survey) = (0, Survey::new());
+        spill.merge(
+            level,
+            window,
+            workers,
+            self.vocabulary.as_mut(),
+            |hashes, values, vocabulary| {
+                distinct += hashes.len() as u64;
+                vocabulary.inspect(|vocabulary| survey.note(values, vocabulary));
+                Ok(())
+            },
         )?;
-        spill.merge(self.level, window as usize, &self.workers, |hashes| {
-            writer.push(hashes)
-        })?;
+        let settle = |vocabulary| survey.settle(vocabulary, &mut common.sections);
+        let encoder = self.vocabulary.as_ref().map(settle).transpose()?;
+        let plan = LinePlan::new(common, bits, distinct);
+        let mut writer = ShardWriter::new(&plan, workers, for_shards, self.budget, output)?;
+        spill.merge(
+            level,
+            window,
+            workers,
+            self.vocabulary.as_mut(),
+            |hashes, codes, _| {
+                encoder.as_ref().inspect(|encoder| encoder.encode(codes));
+                writer.push(Keys { hashes, codes })
+            },
+        )?;
         writer.finish()
     }
 
@@ -207,6 +268,66 @@ impl Collector {
         budget.check(file.metadata()?.len())?;
         file.rewind()?;
         AnyFilter::read_from(file)
+    }
+}
+
+#[cfg(feature = "std")]
+impl Collector {
+    /// Makes it take a value with each hash, if `options` say so.
+    pub(super) fn taking_values(mut self, options: &ValueOptions) -> Self {
+        if options.are_given {
+            self.vocabulary = Some(Vocabulary::new(options.clone(), self.budget));
+            // A key takes 12 bytes, and 8 more to be sorted or up to 17 for two copies of its planes.
+            self.limit = (self.limit / 2).min(MOST_HASHES);
+        }
+        self
+    }
+
+    pub(super) fn has_values(&self) -> bool {
+        self.vocabulary.is_some()
+    }
+
+    /// As [`Self::collect`], with as many `values` as `items`.
+    pub(super) fn collect_with_values<T: Sync, V: KeyValue>(
+        &mut self,
+        items: &[T],
+        values: &[V],
+        hash: impl Fn(&[T], &mut [u64]) + Send + Sync,
+    ) -> Result<()> {
+        let mut first = 0;
+        while first < items.len() {
+            let now = first..items.len().min(first + self.next_step()?);
+            self.append(&items[now.clone()], &hash)?;
+            self.values.extend(now.len(), self.limit)?;
+            let vocabulary = self.vocabulary.as_mut().expect("the caller has checked");
+            let read =
+                vocabulary.read_into(&values[now.clone()], &mut self.values, &mut |rewrite| {
+                    (self.spill.as_mut()).map_or(Ok(()), |spill| spill.rewrite_values(rewrite))
+                });
+            read.map_err(|error| error.after_keys(first))?;
+            first = now.end;
+        }
+        Ok(())
+    }
+
+    fn finish_with_values(mut self, mut common: Common) -> Result<AnyFilter> {
+        let (Some(vocabulary), Recipe::Line(bits)) = (&self.vocabulary, self.recipe) else {
+            unreachable!("only line filters have values");
+        };
+        let mut survey = Survey::new();
+        survey.note(&self.values, vocabulary);
+        survey
+            .settle(vocabulary, &mut common.sections)?
+            .encode(&mut self.values);
+        let keys = Keys {
+            hashes: &self.hashes,
+            codes: &self.values,
+        };
+        let budget = self
+            .budget
+            .holding(12 * self.peak as u64 + vocabulary.bytes());
+        let plan = LinePlan::new(common, bits, keys.hashes.len() as u64);
+        Ok(plan.build(keys, &self.workers, budget)?.into())
     }
 }
 

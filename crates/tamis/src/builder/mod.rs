@@ -13,6 +13,8 @@ mod shortcuts;
 #[cfg(feature = "std")]
 mod spill;
 mod stream;
+#[cfg(feature = "std")]
+mod values;
 mod weak_hashes;
 
 use alloc::string::String;
@@ -23,6 +25,8 @@ use core::sync::atomic::AtomicBool;
 use recipe::Recipe;
 pub use stream::StreamBuilder;
 pub(crate) use stream::hasher_for_exceptions;
+#[cfg(feature = "std")]
+pub use values::{Entries, KeyValue, Merge, ValueRef};
 
 use crate::base::error::{Error, error};
 use crate::base::warning::{Warning, WarningKind};
@@ -79,6 +83,8 @@ pub struct Builder {
     allows_overfill: bool,
     key_lengths: Lengths,
     stop: Stop,
+    #[cfg(feature = "std")]
+    values: values::ValueOptions,
 }
 
 impl Builder {
@@ -205,7 +211,7 @@ impl Builder {
     /// The most memory that the build may take, in bytes: at least 32 MiB. By default there is no cap.
     ///
     /// A line filter then spills hashes to unlinked files in [`std::env::temp_dir`],
-    /// 8 bytes a key, and [`StreamBuilder::save`] writes it piece by piece. Another
+    /// 8 bytes a key or 12 with values, and [`StreamBuilder::save`] writes it piece by piece. Another
     /// kind that would pass the cap fails. Of the cap, 12 MiB and an eighth are
     /// left to the rest of the process.
     #[cfg(feature = "std")]
@@ -238,9 +244,14 @@ impl Builder {
 
     /// The default rate of a `kind` whose answers are final, if no rate or size is asked for.
     fn final_fpr(&self, kind: Kind) -> Option<f64> {
-        let mut parts = self.key_types.into_iter().flat_map(KeyTypes::parts);
-        let is_final = kind == Kind::Growing || parts.any(KeyType::can_cover);
+        let is_final = kind == Kind::Growing || self.has_covering_keys();
         (is_final && self.fpr.is_none() && self.bits_per_key.is_none()).then_some(FINAL_FPR)
+    }
+
+    /// Whether names or addresses are among the parts of the keys.
+    fn has_covering_keys(&self) -> bool {
+        let mut parts = self.key_types.into_iter().flat_map(KeyTypes::parts);
+        parts.any(KeyType::can_cover)
     }
 
     fn common(&self) -> Result<Common, Error> {
@@ -306,10 +317,7 @@ impl Builder {
             }
             stream
                 .insert_each(batch.iter())
-                .map_err(|error| match error.key_index() {
-                    Some(index) => error.at_key(first + index),
-                    None => error,
-                })?;
+                .map_err(|error| error.after_keys(first))?;
         }
         stream.finish()
     }
@@ -370,6 +378,10 @@ impl Builder {
     ///
     /// If the options are not those of a line filter, or there are more than 2^40 keys.
     pub fn line_plan(&self, distinct_keys: u64) -> Result<LinePlan, Error> {
+        self.plan_with(self.common()?, distinct_keys)
+    }
+
+    fn plan_with(&self, common: Common, distinct_keys: u64) -> Result<LinePlan, Error> {
         let Recipe::Line(bits) = Recipe::of(self)? else {
             return Err(error!(
                 WrongKind,
@@ -382,6 +394,6 @@ impl Builder {
                 "a line filter takes at most 2^40 keys, not {distinct_keys}"
             ));
         }
-        Ok(LinePlan::new(self.common()?, bits, distinct_keys))
+        Ok(LinePlan::new(common, bits, distinct_keys))
     }
 }

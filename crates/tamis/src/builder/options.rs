@@ -20,6 +20,8 @@ impl Builder {
     /// | `trim`, `ignore_case`, `ignore_repeats`, `allow_overfill` | a boolean |
     /// | `note` | a text |
     /// | `key_lengths` | whole numbers |
+    /// | `merge` | `first`, `max` or `join` |
+    /// | `bands` | whole numbers |
     /// | `layout` | a [`ThresholdLayout`](crate::ThresholdLayout)'s name |
     /// | `block_bits`, `threshold_bits`, `block_capacity`, `probes` | a whole number; see [`ThresholdOptions`] |
     ///
@@ -64,6 +66,16 @@ impl Builder {
             "note" => &|builder| Ok(builder.note(text(&value)?)),
             "key_lengths" => &|builder| match &value {
                 Value::Ints(lengths) => Ok(builder.key_lengths(lengths)),
+                _ => Err(wrong_type("a list of whole numbers")),
+            },
+            #[cfg(feature = "std")]
+            "merge" => &|builder| Ok(builder.merge(named(&value)?)),
+            #[cfg(feature = "std")]
+            "bands" => &|builder| match &value {
+                Value::Ints(bands) => {
+                    let bands = bands.iter().map(|&band| whole(&Value::Int(band)));
+                    Ok(builder.bands(&bands.collect::<Result<alloc::vec::Vec<_>>>()?))
+                }
                 _ => Err(wrong_type("a list of whole numbers")),
             },
             "layout" => &|builder| Ok(builder.threshold(shape.layout(named(&value)?))),

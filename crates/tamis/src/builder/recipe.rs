@@ -104,7 +104,6 @@ impl Recipe {
             (None, Some(bits)) => Target::BitsPerKey(bits),
             (fpr, None) => Target::Fpr(fpr.unwrap_or(DEFAULT_FPR)),
         };
-        let target = target.checked()?;
         let kind = options.kind.unwrap_or(if options.threshold.is_some() {
             Kind::Threshold
         } else if options.ignore_repeats {
@@ -133,13 +132,21 @@ impl Recipe {
                 "only a bloom filter can be overfilled, not a {kind} filter"
             ));
         }
-        if options.ignore_repeats {
-            if kind != Kind::Quotient {
-                return Err(error!(
-                    InvalidOption,
-                    "ignore_repeats suits only a quotient filter; a {kind} filter keeps no copies"
-                ));
+        if options.ignore_repeats && kind != Kind::Quotient {
+            return Err(error!(
+                InvalidOption,
+                "ignore_repeats suits only a quotient filter; a {kind} filter keeps no copies"
+            ));
+        }
+        #[cfg(feature = "std")]
+        {
+            options.check_values(kind)?;
+            if options.has_only_values() {
+                return Ok(Self::Line(0));
             }
+        }
+        let target = target.checked()?;
+        if options.ignore_repeats {
             let asked = options.fpr.or(options.bits_per_key).map(|_| target);
             return quotient::Recipe::ignoring_repeats(asked).map(Self::Quotient);
         }

@@ -196,6 +196,12 @@ impl Header {
         self.kind == Kind::Line && self.geometry.len() % 4 == 3
     }
 
+    /// The planes that a line filter has for its values. `None` for a filter that can have none.
+    pub(crate) fn value_bits(&self) -> Option<u64> {
+        let can_have_values = self.kind == Kind::Line && !self.is_old_line();
+        self.geometry.get(1).copied().filter(|_| can_have_values)
+    }
+
     /// The length of all that follows the header. It saturates, so that a forged one matches no file.
     pub(crate) fn body_bytes(&self) -> u64 {
         let sections_bytes = self.sections.map_or(0, |extent| extent.bytes);

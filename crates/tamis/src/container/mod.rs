@@ -1,5 +1,6 @@
 //! The `.tamis` file format, which `docs/format.md` specifies.
 
+pub(crate) mod codebook;
 pub(crate) mod exceptions;
 #[cfg(feature = "std")]
 pub(crate) mod file;
@@ -7,6 +8,7 @@ mod header;
 pub(crate) mod kind;
 #[cfg(feature = "std")]
 pub(crate) mod output;
+pub(crate) mod owners;
 pub(crate) mod ranges;
 pub(crate) mod sections;
 

@@ -1,8 +1,10 @@
 //! Typed sections: what a file carries after its payload.
 
 use alloc::borrow::Cow;
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use super::codebook::Codebook;
 use super::exceptions::Exceptions;
 use super::ranges::Ranges;
 use super::{Header, malformed_section};
@@ -27,6 +29,8 @@ impl Tag {
     const REACH: Self = Self(Self::REQUIRED | 6);
     const BLOCKS: Self = Self(Self::REQUIRED | 7);
     const EXCEPTED_BLOCKS: Self = Self(Self::REQUIRED | 8);
+    pub(crate) const VALUES: Self = Self(Self::REQUIRED | 10);
+    pub(crate) const OWNERS: Self = Self(Self::REQUIRED | 11);
 
     const KNOWN: &[Self] = &[
         Self::NOTE,
@@ -36,6 +40,8 @@ impl Tag {
         Self::REACH,
         Self::BLOCKS,
         Self::EXCEPTED_BLOCKS,
+        Self::VALUES,
+        Self::OWNERS,
     ];
 }
 
@@ -50,6 +56,8 @@ pub(crate) struct Sections {
     pub(crate) blocks: Ranges,
     /// All the exceptions of a filter of IP addresses.
     pub(crate) excepted_blocks: Ranges,
+    /// Read from the section of values, which is among the `others`.
+    pub(crate) codebook: Option<Box<Codebook>>,
     /// In ascending order of type, those that this release does not know included.
     others: Vec<(Tag, Vec<u8>)>,
 }
@@ -84,6 +92,19 @@ impl Sections {
             }
         }
         Ok(())
+    }
+
+    /// Decodes the section of values, if there is one.
+    pub(crate) fn read_codebook(&mut self) -> Result<()> {
+        let codebook = self.get(Tag::VALUES).map(Codebook::decode).transpose()?;
+        self.codebook = codebook.map(Box::new);
+        Ok(())
+    }
+
+    /// What `code` stands for. In a filter without values that is 0.
+    #[inline(always)]
+    pub(crate) fn value_of(&self, code: u32) -> u32 {
+        self.codebook.as_ref().map_or(0, |book| book.value_of(code))
     }
 
     /// Whether a Bloom filter takes keys past its capacity with no error.
@@ -225,7 +246,15 @@ impl Sections {
             words = &rest[length.div_ceil(8)..];
         }
         let is_note = |bytes: &[u8]| bytes.len() <= MAX_NOTE_BYTES && str::from_utf8(bytes).is_ok();
+        sections.read_codebook()?;
+        let has_its_planes = match &sections.codebook {
+            Some(codebook) => header.value_bits() >= Some(codebook.bits().into()),
+            None => header.value_bits().unwrap_or(0) == 0,
+        };
+        let needs_owners = sections.codebook.is_some() && sections.blocks.count() > 0;
         if sections.bytes(&schema) != bytes.len() as u64
+            || !has_its_planes
+            || needs_owners != sections.get(Tag::OWNERS).is_some()
             || !sections.get(Tag::NOTE).is_none_or(is_note)
         {
             return Err(malformed_section());

@@ -8,7 +8,7 @@ use super::text::malformed;
 use crate::base::error::{Result, error};
 
 /// The addresses from `first` to `last`. One of IPv4 is the IPv6 address that it maps to.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Span {
     pub(crate) first: u128,
     pub(crate) last: u128,
@@ -107,7 +107,7 @@ fn number_of(address: IpAddr) -> u128 {
 impl KeyHasher {
     /// A block has a hash too, by which it counts as one key however often it is listed.
     #[inline]
-    pub(super) fn hash_span(&self, span: Span) -> u64 {
+    pub(crate) fn hash_span(&self, span: Span) -> u64 {
         let hash = |end: u128| self.hash_exactly(&end.to_be_bytes());
         match span.is_address() {
             true => hash(span.first),

@@ -30,6 +30,8 @@ pub(crate) use many::prefetch_bytes;
 pub(crate) use parts::own_types;
 pub(crate) use questions::{Question, Questions};
 pub(crate) use schema::Schema;
+#[cfg(feature = "std")]
+pub(crate) use text::Quoted;
 pub use types::{KeyType, KeyTypes};
 #[cfg(feature = "platform-unicode")]
 pub use unicode::Unicode;

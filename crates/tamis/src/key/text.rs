@@ -131,11 +131,19 @@ fn with_scratch<R>(length: usize, body: impl FnOnce(&mut [u8]) -> R) -> R {
 
 #[cold]
 pub(super) fn malformed(text: &[u8], expected: &str) -> Error {
-    const SHOWN: usize = 80;
-    let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
-    let start = shown(&*start);
-    let ellipsis = if text.len() > SHOWN { "..." } else { "" };
-    error!(MalformedKey, "{start:?}{ellipsis} is not {expected}")
+    error!(MalformedKey, "{} is not {expected}", Quoted(text))
+}
+
+/// A user's text in a message: quoted, escaped and cut short.
+pub(crate) struct Quoted<'a>(pub(crate) &'a [u8]);
+
+impl core::fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        const SHOWN: usize = 80;
+        let start = String::from_utf8_lossy(&self.0[..self.0.len().min(SHOWN)]);
+        let ellipsis = if self.0.len() > SHOWN { "..." } else { "" };
+        write!(f, "{:?}{ellipsis}", shown(&*start))
+    }
 }
 
 #[cfg(test)]

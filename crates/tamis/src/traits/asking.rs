@@ -6,11 +6,42 @@ use alloc::vec::Vec;
 use super::batch::CHUNK;
 use super::common::Common;
 use crate::base::error::Result;
-use crate::container::sections::Sections;
+use crate::container::owners::owner_of;
+use crate::container::sections::{Sections, Tag};
 use crate::key::{Ancestor, Key, KeyRef, Question, Questions, Schema, Scope, Span};
 
-/// A filter's `contains_hash_many`.
-pub(crate) type AskHashes<'a> = &'a dyn Fn(&[u64], &mut [bool]);
+/// A filter's `contains_hash_many` or `get_hash_many`.
+pub(crate) type AskHashes<'a, A> = &'a dyn Fn(&[u64], &mut [A]);
+
+/// Whether a key may be there, or its value. The default is "certainly not".
+pub(crate) trait Answer: Copy + Default + PartialEq {
+    /// For a key that may be there, if no more is known of it.
+    fn maybe(sections: &Sections) -> Self;
+
+    /// For addresses that a block covers, and that have no entry of their own.
+    fn of_block(sections: &Sections, span: Span, ask: &dyn Fn(u64) -> Self) -> Self;
+}
+
+impl Answer for bool {
+    fn maybe(_: &Sections) -> Self {
+        true
+    }
+
+    fn of_block(_: &Sections, _: Span, _: &dyn Fn(u64) -> Self) -> Self {
+        true
+    }
+}
+
+impl Answer for Option<u32> {
+    fn maybe(sections: &Sections) -> Self {
+        Some(sections.value_of(0))
+    }
+
+    fn of_block(sections: &Sections, span: Span, ask: &dyn Fn(u64) -> Self) -> Self {
+        let owner = (sections.get(Tag::OWNERS)).and_then(|section| owner_of(section, span));
+        owner.and_then(ask).or(Self::maybe(sections))
+    }
+}
 
 /// All of a filter that decides an answer, but its structure.
 #[derive(Clone, Copy)]
@@ -41,22 +72,22 @@ impl Common {
 }
 
 impl Asking<'_> {
-    pub(crate) fn one(self, key: KeyRef<'_>, passes: &dyn Fn(u64) -> bool) -> Result<bool> {
+    pub(crate) fn one<A: Answer>(self, key: KeyRef<'_>, ask: &dyn Fn(u64) -> A) -> Result<A> {
         self.schema.with_question(key, |question| match question {
-            Question::Hash(hash) => passes(hash),
+            Question::Hash(hash) => ask(hash),
             Question::Name(name) => {
-                self.has_name(name.lineage(&self.schema.hasher, self.scope), passes)
+                self.of_name(name.lineage(&self.schema.hasher, self.scope), ask)
             }
-            Question::Addresses(span, hash) => self.has_addresses(span, passes(hash)),
+            Question::Addresses(span, hash) => self.of_addresses(span, ask(hash), ask),
         })
     }
 
     /// A key that cannot be judged is a "maybe", and the first such is the error.
-    pub(crate) fn many<K: Key>(
+    pub(crate) fn many<K: Key, A: Answer>(
         self,
         key_at: impl Fn(usize) -> K,
-        answers: &mut [bool],
-        ask: AskHashes<'_>,
+        answers: &mut [A],
+        ask: AskHashes<'_, A>,
     ) -> Result<()> {
         let push = |index, questions: &mut Questions| {
             key_at(index).with_key_ref(|key| questions.push(self.schema, key))
@@ -65,14 +96,14 @@ impl Asking<'_> {
     }
 
     /// Apart from [`Self::many`], so that it is not compiled again for each type of key.
-    fn in_chunks(
+    fn in_chunks<A: Answer>(
         self,
         push: &dyn Fn(usize, &mut Questions) -> Result<u64>,
-        answers: &mut [bool],
-        ask: AskHashes<'_>,
+        answers: &mut [A],
+        ask: AskHashes<'_, A>,
     ) -> Result<()> {
         let (mut questions, mut outcome) = (Questions::new(self.scope), Ok(()));
-        let (mut hashes, mut places, mut judged) = ([0; CHUNK], [0; CHUNK], [false; CHUNK]);
+        let (mut hashes, mut places, mut judged) = ([0; CHUNK], [0; CHUNK], [A::default(); CHUNK]);
         for (first, answers) in (0..).step_by(CHUNK).zip(answers.chunks_mut(CHUNK)) {
             questions.clear();
             let mut count = 0;
@@ -83,31 +114,36 @@ impl Asking<'_> {
                 }
             }
             self.answer(&questions, &hashes[..count], &mut judged[..count], ask);
-            answers.fill(true);
+            answers.fill(A::maybe(self.sections));
             (places[..count].iter().zip(judged)).for_each(|(&place, it)| answers[place] = it);
         }
         outcome
     }
 
     /// Answers for the keys that have these `hashes` and left these `questions`.
-    pub(crate) fn answer(
+    pub(crate) fn answer<A: Answer>(
         self,
         questions: &Questions,
         hashes: &[u64],
-        answers: &mut [bool],
-        ask: AskHashes<'_>,
+        answers: &mut [A],
+        ask: AskHashes<'_, A>,
     ) {
         if questions.lineages().len() > 0 {
             return self.answer_names(questions, answers, ask);
         }
         ask(hashes, answers);
+        let ask_one = |hash| {
+            let mut answer = [A::default()];
+            ask(&[hash], &mut answer);
+            answer[0]
+        };
         for (answer, &span) in answers.iter_mut().zip(questions.spans()) {
-            *answer = self.has_addresses(span, *answer);
+            *answer = self.of_addresses(span, *answer, &ask_one);
         }
     }
 
-    fn answer_names(self, questions: &Questions, answers: &mut [bool], ask: AskHashes<'_>) {
-        let (mut hashes, mut maybes) = (Vec::new(), Vec::new());
+    fn answer_names<A: Answer>(self, questions: &Questions, answers: &mut [A], ask: AskHashes<A>) {
+        let (mut hashes, mut of_entries) = (Vec::new(), Vec::new());
         let (mut lineages, mut chunk) = (questions.lineages(), Vec::new());
         for answers in answers.chunks_mut(CHUNK) {
             hashes.clear();
@@ -118,37 +154,46 @@ impl Asking<'_> {
                 entries.for_each(|hash| hashes.push(hash));
                 chunk.push((lineage, start..hashes.len()));
             }
-            maybes.resize(hashes.len(), false);
-            ask(&hashes, &mut maybes);
+            of_entries.resize(hashes.len(), A::default());
+            ask(&hashes, &mut of_entries);
             for (answer, (lineage, own)) in answers.iter_mut().zip(&chunk) {
-                let mut maybes = maybes[own.clone()].iter();
-                *answer = maybes.as_slice().contains(&true)
-                    && self.has_name(lineage.iter().copied(), |_| maybes.next() == Some(&true));
+                let mut own = of_entries[own.clone()].iter().copied();
+                *answer = match own.clone().any(|it| it != A::default()) {
+                    true => {
+                        self.of_name(lineage.iter().copied(), |_| own.next().unwrap_or_default())
+                    }
+                    false => A::default(),
+                };
             }
         }
     }
 
     /// The nearest name with an entry or an exception decides, and on one name the exception.
-    /// `passes` gets the entries in turn.
-    fn has_name(
+    /// `ask` gets the entries in turn.
+    fn of_name<A: Answer>(
         self,
         mut lineage: impl Iterator<Item = Ancestor>,
-        mut passes: impl FnMut(u64) -> bool,
-    ) -> bool {
+        mut ask: impl FnMut(u64) -> A,
+    ) -> A {
         let exceptions = &self.sections.exceptions;
         let verdict = lineage.find_map(|name| {
             if exceptions.count() > 0 && name.exceptions().any(|hash| exceptions.hold(hash)) {
-                return Some(false);
+                return Some(A::default());
             }
-            name.entries().any(&mut passes).then_some(true)
+            name.entries().map(&mut ask).find(|&it| it != A::default())
         });
-        verdict.unwrap_or(false)
+        verdict.unwrap_or_default()
     }
 
+    /// `own` is the answer for the hash of `span`.
     #[inline]
-    fn has_addresses(self, span: Span, hash_passes: bool) -> bool {
-        let sections = self.sections;
-        (hash_passes & span.is_address() | sections.blocks.have_all(span))
-            && !sections.excepted_blocks.have_any(span)
+    fn of_addresses<A: Answer>(self, span: Span, own: A, ask: &dyn Fn(u64) -> A) -> A {
+        let (sections, passes) = (self.sections, own != A::default());
+        let is_listed = passes & span.is_address() | sections.blocks.have_all(span);
+        match is_listed && !sections.excepted_blocks.have_any(span) {
+            true if passes => own,
+            true => A::of_block(sections, span, ask),
+            false => A::default(),
+        }
     }
 }

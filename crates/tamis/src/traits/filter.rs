@@ -1,5 +1,6 @@
 //! What every filter can do.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::base::error::Error;
@@ -7,8 +8,8 @@ use crate::container::header_bytes;
 use crate::container::kind::Kind;
 use crate::key::{Key, KeyHasher, KeyRef};
 use crate::traits::answers;
-use crate::traits::asking::Asking;
-use crate::traits::batch::{Hashes, SMALLEST_BATCH, skips_pipeline};
+use crate::traits::asking::{Answer, Asking};
+use crate::traits::batch::{CHUNK, Hashes, SMALLEST_BATCH, skips_pipeline};
 use crate::traits::common::Common;
 use crate::traits::saving::with_file_parts;
 
@@ -304,6 +305,117 @@ pub trait Filter: Core {
         ask_texts(self, self.common().asking_parents()?, names, answers)
     }
 
+    /// Whether it was built with a value for each key, as by `Builder::build_with_values`.
+    fn has_values(&self) -> bool {
+        self.common().sections.codebook.is_some()
+    }
+
+    /// The texts that values stand for, in the order of their bytes. Integer values have none.
+    fn labels(&self) -> &[String] {
+        let codebook = self.common().sections.codebook.as_ref();
+        codebook.map_or(&[], |codebook| &codebook.labels)
+    }
+
+    /// The value of `key`: an integer, or an index into [`Self::labels`].
+    ///
+    /// A member always gets its own value. An absent key gets none, except at the filter's
+    /// [rate](Self::fpr), and then one that is valid: a label, or an integer from the least to the
+    /// greatest that is stored. If at most 256 integers are, it is one of them.
+    ///
+    /// There is a value exactly when [`Self::contains`] says "maybe". In a filter without values it is 0.
+    ///
+    /// Among domain names the nearest entry gives the value, and among addresses the address's own
+    /// or else the smallest block over it. For a key that is only covered, a false positive on a
+    /// nearer entry gives another value. A block that is no entry counts as its first address.
+    ///
+    /// ```
+    /// use tamis::{Builder, Filter};
+    ///
+    /// let trees = Builder::new().fpr(1e-9).build_with_values(&["ash", "fir"], &["leaves", "needles"])?;
+    /// assert_eq!(trees.get("fir").map(|index| &*trees.labels()[index as usize]), Some("needles"));
+    /// assert_eq!(trees.get("fern"), None);
+    /// # Ok::<(), tamis::Error>(())
+    /// ```
+    #[inline(always)]
+    fn get<K: Key + ?Sized>(&self, key: &K) -> Option<u32> {
+        match self.common().schema.hash_if_fits(key) {
+            Some(hash) => self.get_hash(hash),
+            None => key.with_key_ref(|key| get_by_reading(self, key)),
+        }
+    }
+
+    /// As [`Self::get`], but a key that the filter cannot judge is an error, as in [`Self::try_contains`].
+    #[inline(always)]
+    fn try_get<K: Key + ?Sized>(&self, key: &K) -> Result<Option<u32>, Error> {
+        match self.common().schema.hash_if_fits(key) {
+            Some(hash) => Ok(self.get_hash(hash)),
+            None => key.with_key_ref(|key| get_one(self, self.common().asking(), key)),
+        }
+    }
+
+    /// As [`Self::try_get`], but every entry covers the names beneath it, as in [`Self::covers_domain`].
+    fn get_covering(&self, name: impl AsRef<[u8]>) -> Result<Option<u32>, Error> {
+        get_one(
+            self,
+            self.common().asking_parents()?,
+            KeyRef::Spelled(name.as_ref()),
+        )
+    }
+
+    /// [`Self::get`] for each key.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn get_many<K: Key>(&self, keys: &[K], answers: &mut [Option<u32>]) {
+        _ = self.try_get_many(keys, answers);
+    }
+
+    /// [`Self::try_get`] for each key. [`Error::key_index`] tells which failed.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn try_get_many<K: Key>(&self, keys: &[K], answers: &mut [Option<u32>]) -> Result<(), Error> {
+        assert_eq!(keys.len(), answers.len(), "one answer for each key");
+        let (common, hashing) = (self.common(), self.common().hashing());
+        if !common.schema.fits_all(keys) {
+            let ask = |hashes: &[u64], answers: &mut [_]| self.get_hash_many(hashes, answers);
+            return common.asking().many(|index| &keys[index], answers, &ask);
+        }
+        match keys.len() {
+            ..SMALLEST_BATCH => {
+                hashing.with_few(keys, |hashes| self.get_hash_many(hashes, answers))
+            }
+            _ => hashing.with_hashes(keys, |hashes| self.get_batch(hashes, answers)),
+        }
+        Ok(())
+    }
+
+    /// [`Self::get`] for the key with this hash; see [`Self::contains_hash`].
+    #[inline]
+    fn get_hash(&self, hash: u64) -> Option<u32> {
+        self.contains_hash(hash).then_some(0)
+    }
+
+    /// [`Self::get_hash`] for each hash.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn get_hash_many(&self, hashes: &[u64], answers: &mut [Option<u32>]) {
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        if !skips_pipeline(hashes.len()) {
+            return self.get_batch(Hashes::Given(hashes), answers);
+        }
+        if cfg!(not(target_family = "wasm")) {
+            hashes.iter().for_each(|&hash| self.prefetch_hash(hash));
+        }
+        for (answer, &hash) in answers.iter_mut().zip(hashes) {
+            *answer = self.get_hash(hash);
+        }
+    }
+
     /// The filter's file, which [`AnyFilter::from_bytes`](crate::AnyFilter::from_bytes) loads.
     ///
     /// # Panics
@@ -377,6 +489,44 @@ pub(crate) trait Core: Sync {
 
     /// The answers of the structure, before any exceptions. `answers` is as long as `hashes`.
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]);
+
+    /// [`Filter::get_hash`] for each hash. `answers` is as long.
+    fn get_batch(&self, hashes: Hashes<'_>, answers: &mut [Option<u32>])
+    where
+        Self: Filter,
+    {
+        get_without_values(self, hashes, answers);
+    }
+}
+
+/// [`Core::get_batch`] for a filter whose every value is 0.
+pub(crate) fn get_without_values<F: Filter + ?Sized>(
+    filter: &F,
+    hashes: Hashes<'_>,
+    answers: &mut [Option<u32>],
+) {
+    hashes.for_each_chunk(|first, hashes| {
+        let maybes = &mut [false; CHUNK][..hashes.len()];
+        filter.contains_hash_many(hashes, maybes);
+        (answers[first..].iter_mut().zip(maybes)).for_each(|(it, maybe)| *it = maybe.then_some(0));
+    });
+}
+
+/// [`Filter::get`] for a key that must be read first.
+#[cold]
+#[inline(never)]
+fn get_by_reading<F: Filter + ?Sized>(filter: &F, key: KeyRef<'_>) -> Option<u32> {
+    let asking = filter.common().asking();
+    get_one(filter, asking, key).unwrap_or(Answer::maybe(asking.sections))
+}
+
+#[inline(never)]
+pub(crate) fn get_one<F: Filter + ?Sized>(
+    filter: &F,
+    asking: Asking<'_>,
+    key: KeyRef<'_>,
+) -> Result<Option<u32>, Error> {
+    asking.one(key, &|hash| filter.get_hash(hash))
 }
 
 /// [`Filter::contains`] for a key that must be read first, which stays out of the caller's loop.

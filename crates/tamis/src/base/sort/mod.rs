@@ -10,6 +10,8 @@
 
 mod leaf;
 mod partition;
+#[cfg(feature = "std")]
+pub(crate) mod valued;
 
 use alloc::vec::Vec;
 use core::ops::{Range, RangeInclusive};

@@ -5,7 +5,9 @@
 //! shuffles the cells, and the one that keeps the queue shortest is used.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
+use super::keys::Keys;
 use super::place::{BLOCK_UNKNOWNS, CELLS, Entry, MAX_WINDOWS, cell_of};
 
 /// Nearer to 64, too many of the rows would be sums of others.
@@ -66,12 +68,13 @@ pub(super) struct Search {
     tried: u64,
 }
 
-/// A bucket's hashes, window after window.
+/// A bucket's keys, window after window.
 #[derive(Clone, Default)]
 pub(super) struct Arrangement {
     pub(super) entry: Entry,
-    /// It may go on past the last window.
-    hashes: Vec<u64>,
+    /// Both may go on past the last window. Without values there are no codes.
+    pub(super) hashes: Vec<u64>,
+    pub(super) codes: Vec<u32>,
     /// Where each window starts, and where the last ends.
     bounds: Vec<u16>,
 }
@@ -91,9 +94,10 @@ impl Search {
 
     /// Makes the next arrangement that is worth solving, or says that none is left.
     ///
-    /// `hashes` are sorted, and are those of one of `buckets`.
+    /// `keys` are those of one of `buckets`.
     #[inline(always)]
-    pub(super) fn next(&mut self, hashes: &[u64], buckets: u32, into: &mut Arrangement) -> bool {
+    pub(super) fn next(&mut self, keys: Keys<'_>, buckets: u32, into: &mut Arrangement) -> bool {
+        let hashes = keys.hashes;
         if hashes.is_empty() || hashes.len() > Self::MOST_KEYS {
             return false;
         }
@@ -113,7 +117,7 @@ impl Search {
                 && queues[best] <= LONGEST_QUEUE
             {
                 self.tried |= 1 << best;
-                into.fill(hashes, &bounds, best, self.windows);
+                into.fill(keys, &bounds, best, self.windows);
                 return true;
             }
             (self.windows, self.tried) = (self.windows + 1, 0);
@@ -164,40 +168,62 @@ impl Arrangement {
         self.bounds.len()
     }
 
-    /// The hashes whose window starts at `block`.
+    /// The places of the keys whose window starts at `block`.
     #[inline(always)]
-    pub(super) fn starting_at(&self, block: usize) -> &[u64] {
+    pub(super) fn starting_at(&self, block: usize) -> Range<usize> {
         match self.bounds.get(block..block + 2) {
-            Some(&[start, end]) => &self.hashes[start.into()..end.into()],
-            _ => &[],
+            Some(&[start, end]) => start.into()..end.into(),
+            _ => 0..0,
         }
     }
 
     #[inline(always)]
-    fn fill(&mut self, hashes: &[u64], cells: &[u16; CELLS + 1], shuffle: usize, windows: usize) {
-        /// Few cells have more. Copying too many is faster than a loop of unknown length.
-        const USUAL: usize = 12;
-
+    fn fill(&mut self, keys: Keys<'_>, cells: &[u16; CELLS + 1], shuffle: usize, windows: usize) {
         self.entry = Entry::new(power_of_five(PERIOD - shuffle) as u16, windows as u8);
-        self.hashes
-            .resize(self.hashes.len().max(hashes.len() + USUAL), 0);
         self.bounds.resize(windows + 1, 0);
-        let (arranged, bounds) = (&mut self.hashes[..], &mut self.bounds[1..]);
-        let (step, mut filled) = (power_of_five(shuffle), 0);
-        for position in 0..CELLS {
-            let cell = position * step % CELLS;
-            let (from, count) = (
-                &hashes[cells[cell].into()..],
-                usize::from(cells[cell + 1] - cells[cell]),
-            );
-            match from.first_chunk::<USUAL>() {
-                Some(usual) if count <= USUAL => {
-                    *arranged[filled..].first_chunk_mut().expect("there is room") = *usual;
-                }
-                _ => arranged[filled..][..count].copy_from_slice(&from[..count]),
-            }
-            filled += count;
-            bounds[position * windows / CELLS] = filled as u16;
+        let (step, bounds) = (power_of_five(shuffle), &mut self.bounds[1..]);
+        copy_cells(
+            keys.hashes,
+            &mut self.hashes,
+            cells,
+            step,
+            |position, end| {
+                bounds[position * windows / CELLS] = end as u16;
+            },
+        );
+        if !keys.codes.is_empty() {
+            copy_cells(keys.codes, &mut self.codes, cells, step, |_, _| {});
         }
+    }
+}
+
+/// Copies every `step`th cell in turn, and tells `ends` each position and where its items end.
+#[inline(always)]
+fn copy_cells<T: Copy + Default>(
+    items: &[T],
+    arranged: &mut Vec<T>,
+    cells: &[u16; CELLS + 1],
+    step: usize,
+    mut ends: impl FnMut(usize, usize),
+) {
+    /// Few cells have more. Copying too many is faster than a loop of unknown length.
+    const USUAL: usize = 12;
+
+    arranged.resize(arranged.len().max(items.len() + USUAL), T::default());
+    let (arranged, mut filled) = (&mut arranged[..], 0);
+    for position in 0..CELLS {
+        let cell = position * step % CELLS;
+        let (from, count) = (
+            &items[cells[cell].into()..],
+            usize::from(cells[cell + 1] - cells[cell]),
+        );
+        match from.first_chunk::<USUAL>() {
+            Some(usual) if count <= USUAL => {
+                *arranged[filled..].first_chunk_mut().expect("there is room") = *usual;
+            }
+            _ => arranged[filled..][..count].copy_from_slice(&from[..count]),
+        }
+        filled += count;
+        ends(position, filled);
     }
 }

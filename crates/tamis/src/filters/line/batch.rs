@@ -2,7 +2,7 @@
 
 use super::kernel::Kernel;
 use super::place::{Entry, row_of};
-use super::query::{View, stash_holds, tails_from, tails_match};
+use super::query::{View, stashed_code, tails_from, tails_match};
 use crate::base::cpu::{Level, dispatch, prefetch};
 use crate::base::storage::LINE_BYTES;
 use crate::traits::batch::{Hashes, is_far};
@@ -20,21 +20,21 @@ pub(super) fn contains_batch(view: View, level: Level, hashes: Hashes<'_>, answe
 }
 
 #[derive(Clone, Copy)]
-struct Asking<'a, I> {
-    isa: I,
-    view: View<'a>,
+pub(super) struct Asking<'a, I> {
+    pub(super) isa: I,
+    pub(super) view: View<'a>,
 }
 
 #[derive(Default)]
-struct Work {
+pub(super) struct Work {
     fractions: Column<u64>,
     /// Each key's entry, and then its block.
-    blocks: Column<u64>,
-    rows: Column<u64>,
+    pub(super) blocks: Column<u64>,
+    pub(super) rows: Column<u64>,
     fingerprints: Column<u8>,
-    parities: Column<u8>,
+    pub(super) parities: Column<u8>,
     /// A bit for each key whose bucket is stashed.
-    stashed: u64,
+    pub(super) stashed: u64,
 }
 
 impl<'a, I: Kernel> Lookup for Asking<'a, I> {
@@ -72,7 +72,10 @@ impl<'a, I: Kernel> Lookup for Asking<'a, I> {
             for (window, key) in windows.iter_mut().zip(key..) {
                 match self.view.indexed.pair(work.blocks[key]) {
                     Some(heads) => *window = heads,
-                    None => note_stashed(&mut work.stashed, key),
+                    None => {
+                        is_rare();
+                        work.stashed |= 1 << key;
+                    }
                 }
             }
             work.parities.as_chunks_mut().0[key / 4] =
@@ -97,7 +100,7 @@ impl<'a, I: Kernel> Lookup for Asking<'a, I> {
     fn after_first(self, hash: u64, work: &Work, key: usize) -> Step<Self::Read> {
         let (windows, payload) = (self.view.windows, self.view.payload);
         if work.stashed >> key & 1 == 1 {
-            return Step::Break(stash_holds(windows, payload, hash));
+            return Step::Break(stashed_code(windows, payload, hash).is_some());
         }
         Step::Continue((tails_from(windows, payload, work.blocks[key]), hash))
     }
@@ -119,6 +122,4 @@ impl<'a, I: Kernel> Lookup for Asking<'a, I> {
 /// Being cold keeps the test before it a branch, which is cheaper than a choice of windows.
 #[cold]
 #[inline(always)]
-fn note_stashed(stashed: &mut u64, key: usize) {
-    *stashed |= 1 << key;
-}
+pub(super) fn is_rare() {}

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::arrange::{Arrangement, Search};
+use super::keys::Keys;
 use super::place::Entry;
 use super::shape::{Geometry, Shape};
 use super::solve::Solver;
@@ -33,12 +34,12 @@ impl Shard {
 
     pub(super) fn count_in(&self, geometry: &mut Geometry) {
         geometry.blocks += (self.heads.len() / geometry.shape.head_bytes()) as u64;
-        geometry.stashed += self.stash.len() as u64 / 8;
+        geometry.stashed += (self.stash.len() / geometry.shape.stashed_bytes()) as u64;
     }
 }
 
 struct Bucket<'a> {
-    hashes: &'a [u64],
+    keys: Keys<'a>,
     search: Search,
     eliminations: usize,
     entry: Entry,
@@ -46,21 +47,21 @@ struct Bucket<'a> {
     words: Range<usize>,
 }
 
-/// Builds the shard of these `buckets`. `hashes` are all that they have, sorted and distinct.
+/// Builds the shard of these `buckets`. `keys` are all that they have.
 pub(super) fn build_shard(
     level: Level,
     shape: Shape,
     buckets: Range<u32>,
-    hashes: &[u64],
+    mut keys: Keys<'_>,
 ) -> Result<Shard> {
-    let mut rest = hashes;
+    if shape.value_bits == 0 {
+        keys.codes = &[];
+    }
     let buckets = &mut Vec::from_iter(buckets.map(|bucket| {
-        let is_own = |&hash: &u64| reduce(hash, shape.buckets.into()) == bucket.into();
-        let hashes;
-        (hashes, rest) = rest.split_at(rest.partition_point(is_own));
+        let keys = keys.take_while(|hash| reduce(hash, shape.buckets.into()) == bucket.into());
         Bucket {
-            hashes,
-            search: Search::new(hashes.len()),
+            keys,
+            search: Search::new(keys.hashes.len()),
             eliminations: 0,
             entry: Entry::STASHED,
             words: 0..0,
@@ -84,8 +85,16 @@ pub(super) fn build_shard(
             shard.tails.extend_from_slice(tail);
         }
         if bucket.entry == Entry::STASHED {
-            try_reserve(&mut shard.stash, size_of_val(bucket.hashes))?;
-            (shard.stash).extend(bucket.hashes.iter().flat_map(|hash| hash.to_le_bytes()));
+            let Keys { hashes, codes } = bucket.keys;
+            try_reserve(&mut shard.stash, hashes.len() * shape.stashed_bytes())?;
+            for (index, hash) in hashes.iter().enumerate() {
+                shard.stash.extend_from_slice(&hash.to_le_bytes());
+                if let Some(&code) = codes.get(index) {
+                    shard
+                        .stash
+                        .extend_from_slice(&u64::from(code).to_le_bytes());
+                }
+            }
         }
     }
     Ok(shard)
@@ -94,10 +103,10 @@ pub(super) fn build_shard(
 /// Gives each bucket that can be solved its entry and its words, which come in no set order.
 #[inline(always)]
 fn solve_all<L: Algebra>(isa: L, shape: Shape, buckets: &mut [Bucket]) -> Result<Vec<[u8; 4]>> {
-    let (mut solver, mut words) = (Solver::new(isa, shape.planes() as u32), Vec::new());
+    let (mut solver, mut words) = (Solver::new(isa, shape), Vec::new());
     let mut arrangements = alloc::vec![Arrangement::default(); Solver::<L>::LANES];
     // Lanes wait for the longest, so buckets of a size go together: a job is a size above an index.
-    let job = |(bucket, index): (&Bucket, u64)| (bucket.hashes.len() as u64) << 32 | index;
+    let job = |(bucket, index): (&Bucket, u64)| (bucket.keys.hashes.len() as u64) << 32 | index;
     let index_of = |job: u64| job as u32 as usize;
     let (mut pending, mut in_lanes) =
         (Vec::from_iter(buckets.iter().zip(0..).map(job)), Vec::new());
@@ -108,7 +117,7 @@ fn solve_all<L: Algebra>(isa: L, shape: Shape, buckets: &mut [Bucket]) -> Result
         {
             let bucket = &mut buckets[index_of(job)];
             if bucket.eliminations < MOST_ELIMINATIONS
-                && (bucket.search).next(bucket.hashes, shape.buckets, arrangement)
+                && (bucket.search).next(bucket.keys, shape.buckets, arrangement)
             {
                 bucket.eliminations += 1;
                 in_lanes.push(job);
@@ -146,7 +155,11 @@ mod tests {
     fn buckets_of_the_largest_filter_have_their_size_and_rate_at_every_level_of_kernels() {
         const COUNT: u32 = 40;
         let buckets = Sharding::new(1 << 40).buckets();
-        let shape = Shape { bits: 32, buckets };
+        let shape = Shape {
+            bits: 32,
+            value_bits: 0,
+            buckets,
+        };
         for first in [0, buckets / 3, buckets - COUNT] {
             let start_of = |bucket| (u128::from(bucket) << 64).div_ceil(buckets.into());
             let (start, span) = (start_of(first), start_of(first + COUNT) - start_of(first));
@@ -158,7 +171,9 @@ mod tests {
                 hashes
             };
             let members = draw(1, ((u64::from(COUNT) << 40) / u64::from(buckets)) as usize);
-            let build = |level| build_shard(level, shape, first..first + COUNT, &members).unwrap();
+            let build = |level| {
+                build_shard(level, shape, first..first + COUNT, Keys::bare(&members)).unwrap()
+            };
             let shard = build(Level::detect());
             assert!(Level::supported().all(|level| build(level) == shard));
             assert!(shard.stash.is_empty() && shard.heads.len() < members.len() * 103 / 100);

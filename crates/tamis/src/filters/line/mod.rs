@@ -11,13 +11,17 @@
 //! its hashes in a sorted *stash*. Buckets share nothing, so threads, spilling and clusters, which
 //! each take a *shard* of them at a time, all write the same bytes.
 //!
+//! A value is more planes, after the fingerprint's: their parities spell its code.
+//!
 //! Rows of short blocks in a band are from Dietzfelbinger and Walzer, and a seed for each small
 //! bucket is from Genuzio, Ottaviano and Vigna.
 
 mod arrange;
 mod batch;
 mod build;
+mod get_batch;
 mod kernel;
+mod keys;
 mod old;
 mod place;
 mod plan;
@@ -31,6 +35,8 @@ mod writer;
 use alloc::vec;
 use alloc::vec::Vec;
 
+#[cfg(feature = "std")]
+pub(crate) use keys::Keys;
 pub use plan::LinePlan;
 use query::Windows;
 use shape::Geometry;
@@ -44,7 +50,7 @@ use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::common::{Common, common_accessors};
-use crate::traits::filter::{Core, Filter};
+use crate::traits::filter::{Core, Filter, get_without_values};
 use crate::traits::rate;
 
 /// The smallest filter of a fixed set, and the default. It is fast singly and in batches.
@@ -53,6 +59,8 @@ use crate::traits::rate;
 /// at a small table and one read of 64 bytes. A build can use all cores,
 /// [bounded memory](crate::Builder::memory) or [many machines](LinePlan). It fails for its keys
 /// only under a memory cap, if so many crowd into one shard that the shard does not fit.
+///
+/// It alone can also hold a small value for each key, in 1.03 bits for each bit: see [`Filter::get`].
 ///
 /// ```
 /// use tamis::{Filter, LineFilter};
@@ -93,6 +101,16 @@ impl Layout {
         }
     }
 
+    /// [`View::code_of`](query::View::code_of), where it cannot be inlined.
+    #[cold]
+    #[inline(never)]
+    fn code_of(&self, level: &Level, payload: &[u8], hash: u64) -> Option<u32> {
+        match self {
+            Self::Windows(windows, _) => windows.over(payload).code_of(Portable, hash),
+            Self::Old(_) => self.holds(level, payload, hash).then_some(0),
+        }
+    }
+
     fn contains_batch(&self, level: Level, payload: &[u8], hashes: Hashes, answers: &mut [bool]) {
         match self {
             Self::Windows(windows, _) => {
@@ -121,11 +139,19 @@ impl<S: Storage> LineFilter<S> {
         })
     }
 
-    /// From 4 to 32. An absent key passes with a chance of one in 2 to this power.
+    /// From 4 to 32, or 0 at a rate of 1. An absent key passes with a chance of one in 2 to this power.
     pub fn fingerprint_bits(&self) -> u32 {
         match &self.layout {
             Layout::Windows(windows, _) => windows.geometry.shape.bits,
             Layout::Old(layers) => layers.bits(),
+        }
+    }
+
+    /// The bits that each key's value takes, from 0 to 32.
+    pub fn value_bits(&self) -> u32 {
+        match &self.layout {
+            Layout::Windows(windows, _) => windows.geometry.shape.value_bits,
+            Layout::Old(_) => 0,
         }
     }
 }
@@ -160,6 +186,22 @@ impl<S: Storage> Filter for LineFilter<S> {
         )
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    fn get_hash(&self, hash: u64) -> Option<u32> {
+        let (
+            Common {
+                level, sections, ..
+            },
+            payload,
+        ) = (&self.common, self.storage.payload());
+        let code = match &self.layout {
+            Layout::Windows(windows, Some(isa)) => windows.over(payload).code_of(*isa, hash),
+            other => other.code_of(level, payload, hash),
+        }?;
+        let is_exception = sections.exceptions.count() > 0 && sections.exceptions.hold(hash);
+        (!is_exception).then(|| sections.value_of(code))
+    }
+
     #[inline(always)]
     fn prefetch_hash(&self, hash: u64) {
         match &self.layout {
@@ -190,5 +232,23 @@ impl<S: Storage> Core for LineFilter<S> {
 
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]) {
         (self.layout).contains_batch(self.common.level, self.storage.payload(), hashes, answers);
+    }
+
+    fn get_batch(&self, hashes: Hashes<'_>, answers: &mut [Option<u32>]) {
+        let Common {
+            level, sections, ..
+        } = &self.common;
+        let (Layout::Windows(windows, _), Some(codebook)) = (&self.layout, &sections.codebook)
+        else {
+            return get_without_values(self, hashes, answers);
+        };
+        let view = windows.over(self.storage.payload());
+        get_batch::get_batch(
+            view,
+            *level,
+            (codebook, &sections.exceptions),
+            hashes,
+            answers,
+        );
     }
 }

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::build::{Shard, build_shard};
+use super::keys::Keys;
 use super::place::Entry;
 use super::shape::{Geometry, Shape, Sharding};
 use super::{Layout, LineFilter};
@@ -14,6 +15,7 @@ use crate::base::sort::{ALL_HASHES, sort_distinct};
 use crate::base::storage::{Aligned, Buffer, padded, try_with_capacity};
 use crate::base::workers::Workers;
 use crate::container::kind::Kind;
+use crate::container::sections::Tag;
 use crate::container::{Extent, Header, inconsistent, require};
 use crate::key::{KeyHasher, KeyType, Schema};
 use crate::traits::common::Common;
@@ -43,23 +45,35 @@ use crate::traits::common::Common;
 /// ```
 #[derive(Clone, Debug)]
 pub struct LinePlan {
-    pub(super) common: Common,
+    pub(crate) common: Common,
     pub(super) shape: Shape,
     sharding: Sharding,
     key_count: u64,
 }
 
 /// A piece has a file's header, with too many geometry words for any filter: those of the
-/// shard's own parts, and then the count of shards, the shard's number and its count of keys.
-const PIECE_WORDS: usize = Geometry::WORDS + 3;
+/// shard's own parts, and then the count of shards, the shard's number, its count of keys, and
+/// the checksum of the section of values.
+const PIECE_WORDS: usize = Geometry::WORDS + 4;
 
 impl LinePlan {
     pub(crate) fn new(common: Common, bits: u32, key_count: u64) -> Self {
         let sharding = Sharding::new(key_count);
         let buckets = sharding.buckets();
+        let needed_bits = common
+            .sections
+            .codebook
+            .as_ref()
+            .map_or(0, |book| book.bits());
+        // A block has at least one plane.
+        let value_bits = needed_bits.max((bits == 0).into());
         Self {
             common,
-            shape: Shape { bits, buckets },
+            shape: Shape {
+                bits,
+                value_bits,
+                buckets,
+            },
             sharding,
             key_count,
         }
@@ -84,8 +98,22 @@ impl LinePlan {
     ///
     /// # Errors
     ///
-    /// If there is no such shard, a hash belongs to another, or memory runs out.
+    /// If there is no such shard, a hash belongs to another, the plan has values, or memory runs out.
     pub fn build_piece(&self, shard: usize, hashes: &[u64]) -> Result<Vec<u8>, Error> {
+        if self.common.sections.codebook.is_some() {
+            return Err(error!(
+                InvalidValue,
+                "the plan has values, and so must each piece"
+            ));
+        }
+        self.check_shard(shard, hashes)?;
+        let mut sorted = Aligned::zeroed(hashes.len() as u64)?;
+        sorted.copy_from_slice(hashes);
+        let distinct = sort_distinct(self.common.level, &mut sorted, ALL_HASHES, &Workers::new(1))?;
+        self.piece_of(shard, Keys::bare(&sorted[..distinct]))
+    }
+
+    pub(crate) fn check_shard(&self, shard: usize, hashes: &[u64]) -> Result<(), Error> {
         if shard >= self.shard_count() {
             return Err(error!(
                 InvalidOption,
@@ -98,11 +126,11 @@ impl LinePlan {
                 error!(InvalidOption, "a hash does not belong to shard {shard}").at_key(index),
             );
         }
-        let mut sorted = Aligned::zeroed(hashes.len() as u64)?;
-        sorted.copy_from_slice(hashes);
-        let distinct = sort_distinct(self.common.level, &mut sorted, ALL_HASHES, &Workers::new(1))?;
+        Ok(())
+    }
 
-        let built = self.build_shard(shard, &sorted[..distinct])?;
+    pub(crate) fn piece_of(&self, shard: usize, keys: Keys<'_>) -> Result<Vec<u8>, Error> {
+        let built = self.build_shard(shard, keys)?;
         let mut payload = [
             &built.heads[..],
             &built.tails,
@@ -114,8 +142,14 @@ impl LinePlan {
         let geometry = self.geometry_of(&[built]);
         let mut header = self.header(geometry, payload.len() as u64, xxh3_64(&payload));
         header.sections = None;
-        (header.geometry).extend([self.shard_count(), shard, distinct].map(|word| word as u64));
+        (header.geometry)
+            .extend([self.shard_count(), shard, keys.hashes.len()].map(|word| word as u64));
+        header.geometry.push(self.values_checksum());
         Ok([header.encode(), payload].concat())
+    }
+
+    fn values_checksum(&self) -> u64 {
+        self.common.sections.get(Tag::VALUES).map_or(0, xxh3_64)
     }
 
     /// The filter that `pieces` make. They may come in any order, and more than once.
@@ -162,8 +196,13 @@ impl LinePlan {
 
     fn read_piece(&self, bytes: &[u8]) -> Result<Piece, Error> {
         let header = Header::decode(bytes)?;
-        let [geometry @ .., shard_count, shard, key_count] =
-            header.fixed_geometry::<PIECE_WORDS>()?;
+        let [
+            geometry @ ..,
+            shard_count,
+            shard,
+            key_count,
+            values_checksum,
+        ] = header.fixed_geometry::<PIECE_WORDS>()?;
         let geometry = Geometry::from_words(geometry)?;
         // A piece has no sections, and so does not say what the parts of a tuple are.
         let key_types = self
@@ -180,10 +219,11 @@ impl LinePlan {
                 self.key_count,
                 self.shape,
             )
+            || values_checksum != self.values_checksum()
         {
             return Err(error!(
                 Incompatible,
-                "a piece was built by another plan: the seed, key rules, rate or count differ"
+                "a piece was built by another plan: the seed, key rules, rate, values or count differ"
             ));
         }
         let payload = &bytes[header.bytes()..];
@@ -205,7 +245,7 @@ impl LinePlan {
         };
         let heads = take(geometry.blocks, self.shape.head_bytes())?;
         let tails = take(geometry.blocks, self.shape.tail_bytes())?;
-        let stash = take(geometry.stashed, 8)?;
+        let stash = take(geometry.stashed, self.shape.stashed_bytes())?;
         let table = take(self.sharding.buckets_of(0).len() as u64, 8)?;
         let entries = table.as_chunks().0.iter();
         let built = Shard {
@@ -223,33 +263,29 @@ impl LinePlan {
         })
     }
 
-    /// `hashes` are all those of `shard`, sorted and distinct.
-    pub(super) fn build_shard(&self, shard: usize, hashes: &[u64]) -> Result<Shard, Error> {
+    /// `keys` are all those of `shard`.
+    pub(super) fn build_shard(&self, shard: usize, keys: Keys<'_>) -> Result<Shard, Error> {
         let buckets = self.sharding.buckets_of(shard);
-        build_shard(self.common.level, self.shape, buckets, hashes)
+        build_shard(self.common.level, self.shape, buckets, keys)
     }
 
-    /// Builds every shard here. `hashes` are sorted and distinct, and as many as planned.
+    /// Builds every shard here. `keys` are as many as planned.
     pub(crate) fn build(
         &self,
-        mut hashes: &[u64],
+        mut keys: Keys<'_>,
         workers: &Workers,
         budget: Budget,
     ) -> Result<LineFilter, Error> {
-        let shards = (0..self.shard_count()).map(|shard| {
-            let own;
-            (own, hashes) =
-                hashes.split_at(hashes.partition_point(|&hash| self.shard_of(hash) == shard));
-            (shard, own)
-        });
-        let built = workers.map(shards, |(shard, hashes)| {
+        let shards = (0..self.shard_count())
+            .map(|shard| (shard, keys.take_while(|hash| self.shard_of(hash) == shard)));
+        let built = workers.map(shards, |(shard, keys)| {
             workers.check_stop()?;
-            self.build_shard(shard, hashes)
+            self.build_shard(shard, keys)
         });
         let built: Vec<Shard> = built.into_iter().collect::<Result<_, _>>()?;
         // Hashes take at most half of the budget, and two copies of their blocks about as much.
         // Two copies of a stash may not fit.
-        budget.check(16 * self.geometry_of(&built).stashed)?;
+        budget.check(2 * self.shape.stashed_bytes() as u64 * self.geometry_of(&built).stashed)?;
         self.assemble(built)
     }
 

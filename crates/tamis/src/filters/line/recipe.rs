@@ -1,5 +1,6 @@
 //! Building a line filter from a builder's options.
 
+use super::keys::Keys;
 use super::shape::FINGERPRINT_BITS;
 use super::{LineFilter, LinePlan};
 use crate::base::error::Result;
@@ -28,7 +29,7 @@ impl Build for LineFilter {
 
     fn of_sorted(bits: u32, common: &Common, keys: Sorted<'_>, budget: Budget) -> Result<Self> {
         LinePlan::new(common.clone(), bits, keys.hashes.len() as u64).build(
-            keys.hashes,
+            Keys::bare(keys.hashes),
             keys.workers,
             budget,
         )

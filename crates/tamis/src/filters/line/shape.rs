@@ -5,7 +5,7 @@ use core::ops::{Range, RangeInclusive};
 use super::place::Entry;
 use crate::base::error::Result;
 use crate::base::storage::padded;
-use crate::container::{newer, require};
+use crate::container::require;
 
 /// Larger buckets make the table smaller, but are harder to spread evenly.
 const KEYS_A_BUCKET: u64 = 3072;
@@ -20,7 +20,9 @@ pub(super) const HEAD_PLANES: usize = 8;
 /// What is settled before a build starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Shape {
+    /// Of a fingerprint. With values, there may be none.
     pub(super) bits: u32,
+    pub(super) value_bits: u32,
     pub(super) buckets: u32,
 }
 
@@ -58,10 +60,28 @@ impl Sharding {
 }
 
 impl Shape {
-    /// The words of a block.
+    /// The words of a block: the fingerprint's, and then the value's.
     #[inline(always)]
     pub(super) fn planes(self) -> usize {
-        self.bits as usize
+        (self.bits + self.value_bits) as usize
+    }
+
+    /// What the stash has for each key: its hash, and a word for its value's code.
+    #[inline(always)]
+    pub(super) fn stashed_bytes(self) -> usize {
+        if self.value_bits == 0 { 8 } else { 16 }
+    }
+
+    /// A bit for each of the fingerprint's planes.
+    #[inline(always)]
+    pub(super) fn fingerprint_mask(self) -> u64 {
+        (1 << self.bits) - 1
+    }
+
+    /// The code among the parities of all `planes`, and of any words past them.
+    #[inline(always)]
+    pub(super) fn code_in(self, planes: u64) -> u32 {
+        (planes >> self.bits & ((1 << self.value_bits) - 1)) as u32
     }
 
     #[inline(always)]
@@ -97,30 +117,42 @@ impl Geometry {
 
     pub(super) fn from_words(words: [u64; Self::WORDS]) -> Result<Self> {
         let [bits, value_bits, buckets, blocks, stashed] = words;
-        if value_bits != 0 {
-            return Err(newer("values of width", value_bits));
-        }
-        require(u32::try_from(bits).is_ok_and(|bits| FINGERPRINT_BITS.contains(&bits)))?;
+        let is_fingerprint = u32::try_from(bits).is_ok_and(|bits| FINGERPRINT_BITS.contains(&bits));
+        require(value_bits <= 32 && (is_fingerprint || bits == 0 && value_bits > 0))?;
         require((1..=u32::MAX.into()).contains(&buckets))?;
         require(blocks < Entry::BLOCK_LIMIT && stashed < 1 << 48)?;
-        let (bits, buckets) = (bits as u32, buckets as u32);
+        let [bits, value_bits, buckets] = [bits, value_bits, buckets].map(|word| word as u32);
         Ok(Self {
-            shape: Shape { bits, buckets },
+            shape: Shape {
+                bits,
+                value_bits,
+                buckets,
+            },
             blocks,
             stashed,
         })
     }
 
     pub(super) fn words(self) -> [u64; Self::WORDS] {
-        let Shape { bits, buckets } = self.shape;
-        [bits.into(), 0, buckets.into(), self.blocks, self.stashed]
+        let Shape {
+            bits,
+            value_bits,
+            buckets,
+        } = self.shape;
+        [
+            bits.into(),
+            value_bits.into(),
+            buckets.into(),
+            self.blocks,
+            self.stashed,
+        ]
     }
 
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn offsets(self) -> Offsets {
         let tails = padded(self.blocks * self.shape.head_bytes() as u64);
         let stash = tails + padded(self.blocks * self.shape.tail_bytes() as u64);
-        let table = stash + padded(8 * self.stashed);
+        let table = stash + padded(self.stashed * self.shape.stashed_bytes() as u64);
         Offsets {
             tails,
             stash,

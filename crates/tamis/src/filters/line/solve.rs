@@ -11,6 +11,7 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 
 use super::arrange::Arrangement;
 use super::place::row_of;
+use super::shape::Shape;
 use crate::base::cpu::Algebra;
 
 /// The most rows that a block can have: no more could be independent.
@@ -20,12 +21,15 @@ const IN_FLIGHT: usize = 4;
 /// The lanes of the widest vector.
 const MOST_LANES: usize = 16;
 
+/// The planes that a lane has right-hand sides for. More take a second elimination.
+const PLANES_AT_ONCE: usize = 32;
+
 /// The coefficients for this block, those for the next, and a bit of the right-hand side for each plane.
 type Row<V> = [V; 3];
 
 pub(super) struct Solver<L: Algebra> {
     isa: L,
-    planes: usize,
+    shape: Shape,
     /// Block after block, the reduced rows up to the last that has a pivot in any lane.
     reduced: Vec<Row<L::Vector>>,
     /// How many of those each block has.
@@ -37,10 +41,10 @@ pub(super) struct Solver<L: Algebra> {
 impl<L: Algebra> Solver<L> {
     pub(super) const LANES: usize = 2 * L::WIDTH;
 
-    pub(super) fn new(isa: L, planes: u32) -> Self {
+    pub(super) fn new(isa: L, shape: Shape) -> Self {
         Self {
             isa,
-            planes: planes as usize,
+            shape,
             reduced: Vec::new(),
             lengths: Vec::new(),
             words: Vec::new(),
@@ -52,20 +56,24 @@ impl<L: Algebra> Solver<L> {
     /// Whether a bucket has one depends on its rows alone, and not on the planes.
     #[inline(always)]
     pub(super) fn solve(&mut self, buckets: &[Arrangement]) -> u32 {
-        let failed = self.eliminate(buckets);
-        self.substitute();
+        let mut failed = 0;
+        for first_plane in (0..self.shape.planes()).step_by(PLANES_AT_ONCE) {
+            failed = self.eliminate(buckets, first_plane);
+            self.substitute(first_plane);
+        }
         failed
     }
 
     /// Each plane's word for one block of the bucket in `lane`.
     #[inline(always)]
     pub(super) fn block(&self, lane: usize, block: usize) -> impl Iterator<Item = u32> {
-        let words = &self.words[block * self.planes.next_multiple_of(IN_FLIGHT)..][..self.planes];
+        let planes = self.shape.planes();
+        let words = &self.words[block * planes.next_multiple_of(IN_FLIGHT)..][..planes];
         (words.iter()).map(move |word| lanes_of(word)[lane])
     }
 
     #[inline(always)]
-    fn eliminate(&mut self, buckets: &[Arrangement]) -> u32 {
+    fn eliminate(&mut self, buckets: &[Arrangement], first_plane: usize) -> u32 {
         let (mut one, mut other) = ([Row::<L::Vector>::zeroed(); ROWS], [Row::zeroed(); ROWS]);
         let (mut rows, mut next) = (&mut one, &mut other);
         let (mut counts, mut failed) = ([0; MOST_LANES], 0);
@@ -75,7 +83,8 @@ impl<L: Algebra> Solver<L> {
         self.lengths.clear();
         for block in 0..blocks {
             for (lane, (bucket, count)) in buckets.iter().zip(&mut counts).enumerate() {
-                let hashes = bucket.starting_at(block);
+                let places = bucket.starting_at(block);
+                let hashes = &bucket.hashes[places.clone()];
                 let is_past_end = block >= bucket.blocks();
                 if *count + hashes.len() > ROWS || is_past_end && *count > 0 {
                     failed |= 1 << lane;
@@ -88,6 +97,15 @@ impl<L: Algebra> Solver<L> {
                     lanes[lane] = coefficients as u32;
                     lanes[Self::LANES + lane] = (coefficients >> 32) as u32;
                     lanes[2 * Self::LANES + lane] = hash as u32;
+                }
+                if self.shape.value_bits > 0 {
+                    let keys = hashes.iter().zip(&bucket.codes[places]);
+                    for (row, (&hash, &code)) in rows[*count..].iter_mut().zip(keys) {
+                        let sides = hash & self.shape.fingerprint_mask()
+                            | u64::from(code) << self.shape.bits;
+                        cast_slice_mut(row)[2 * Self::LANES + lane % Self::LANES] =
+                            (sides >> first_plane) as u32;
+                    }
                 }
                 *count += hashes.len();
             }
@@ -121,9 +139,10 @@ impl<L: Algebra> Solver<L> {
 
     /// From the last row back, each pivot becomes whatever makes its row true. Other unknowns are zero.
     #[inline(always)]
-    fn substitute(&mut self) {
-        let (isa, groups) = (self.isa, self.planes.div_ceil(IN_FLIGHT));
-        self.words.clear();
+    fn substitute(&mut self, first_plane: usize) {
+        let (isa, groups) = (self.isa, self.shape.planes().div_ceil(IN_FLIGHT));
+        let own_groups =
+            first_plane / IN_FLIGHT..groups.min((first_plane + PLANES_AT_ONCE) / IN_FLIGHT);
         self.words
             .resize(self.lengths.len() * groups * IN_FLIGHT, L::Vector::zeroed());
         let solved = self.words.as_chunks_mut::<IN_FLIGHT>().0;
@@ -131,12 +150,12 @@ impl<L: Algebra> Solver<L> {
         for (block, &length) in self.lengths.iter().enumerate().rev() {
             let rows;
             (reduced, rows) = reduced.split_at(reduced.len() - length);
-            for group in 0..groups {
+            for group in own_groups.clone() {
                 let mut words = [L::Vector::zeroed(); IN_FLIGHT];
                 let following = *solved.get((block + 1) * groups + group).unwrap_or(&words);
                 let mut bits = words;
                 for (plane, bit) in bits.iter_mut().enumerate() {
-                    *bit = splat_32(isa, 1 << (IN_FLIGHT * group + plane));
+                    *bit = splat_32(isa, 1 << (IN_FLIGHT * group + plane - first_plane));
                 }
                 for &[near, far, sum] in rows.iter().rev() {
                     let pivot = isa.and(near, isa.negate_32(near));

@@ -7,6 +7,7 @@ use std::io::{Read, Seek, SeekFrom, Write};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::LinePlan;
+use super::keys::Keys;
 use super::shape::{Geometry, KEYS_A_SHARD};
 use crate::base::error::Result;
 use crate::base::hash_list::HashList;
@@ -30,8 +31,8 @@ pub(crate) struct ShardWriter<'a> {
     payload: Payload<'a>,
     /// The tails, the stash and the table.
     later_parts: [TempFile; 3],
-    /// The hashes of the next shards, which are built together.
-    batch: Vec<HashList>,
+    /// The hashes and codes of the next shards, which are built together.
+    batch: Vec<(HashList, HashList<u32>)>,
     shards_written: usize,
     /// Of the shards written.
     geometry: Geometry,
@@ -64,11 +65,22 @@ impl<'a> ShardWriter<'a> {
         budget: Budget,
         output: &'a mut File,
     ) -> Result<Self> {
-        // The hashes, the solver, and the blocks both as they are solved and in order.
-        let shard_bytes = (10 + plan.shape.planes().div_ceil(4) as u64) * SHARD_ROOM as u64;
+        let code_room = if plan.shape.value_bits > 0 {
+            SHARD_ROOM
+        } else {
+            0
+        };
+        // The keys, the solver, and the blocks both as they are solved and in order.
+        let shard_bytes = 4 * code_room as u64
+            + (10 + plan.shape.planes().div_ceil(4) as u64) * SHARD_ROOM as u64;
         let at_once = (working_bytes / shard_bytes).clamp(1, workers.tasks_for(usize::MAX) as u64);
         let batch = (0..at_once)
-            .map(|_| HashList::with_room(SHARD_ROOM))
+            .map(|_| {
+                Ok((
+                    HashList::with_room(SHARD_ROOM)?,
+                    HashList::with_room(code_room)?,
+                ))
+            })
             .collect::<Result<_>>()?;
 
         let has_sections = plan.common.sections_bytes() > 0;
@@ -90,22 +102,29 @@ impl<'a> ShardWriter<'a> {
         })
     }
 
-    pub(crate) fn push(&mut self, mut hashes: &[u64]) -> Result<()> {
-        while let Some(&next) = hashes.first() {
+    pub(crate) fn push(&mut self, mut keys: Keys<'_>) -> Result<()> {
+        if self.plan.shape.value_bits == 0 {
+            keys.codes = &[];
+        }
+        while let Some(&next) = keys.hashes.first() {
             let shard = self.plan.shard_of(next);
-            let Some(list) = self.batch.get_mut(shard - self.shards_written) else {
+            let Some((hashes, codes)) = self.batch.get_mut(shard - self.shards_written) else {
                 self.write_batch()?;
                 continue;
             };
-            let own;
-            (own, hashes) =
-                hashes.split_at(hashes.partition_point(|&hash| self.plan.shard_of(hash) == shard));
-            let total = list.len() + own.len();
+            let own = keys.take_while(|hash| self.plan.shard_of(hash) == shard);
+            let total = hashes.len() + own.hashes.len();
             if total > SHARD_ROOM {
-                // Only chosen keys crowd a shard. They are stashed, and both lists grow by doubling.
-                self.budget.check(32 * total as u64)?;
+                // Only chosen keys crowd a shard. They are stashed, and all lists grow by doubling.
+                self.budget
+                    .check(4 * (total * self.plan.shape.stashed_bytes()) as u64)?;
             }
-            list.extend(own.len(), usize::MAX)?.copy_from_slice(own);
+            hashes
+                .extend(own.hashes.len(), usize::MAX)?
+                .copy_from_slice(own.hashes);
+            codes
+                .extend(own.codes.len(), usize::MAX)?
+                .copy_from_slice(own.codes);
         }
         Ok(())
     }
@@ -113,9 +132,10 @@ impl<'a> ShardWriter<'a> {
     fn write_batch(&mut self) -> Result<()> {
         let plan = self.plan;
         let shards = (self.shards_written..plan.shard_count()).zip(&mut self.batch);
-        let built = self.workers.map(shards, |(shard, hashes)| {
-            let built = plan.build_shard(shard, hashes);
+        let built = self.workers.map(shards, |(shard, (hashes, codes))| {
+            let built = plan.build_shard(shard, Keys { hashes, codes });
             hashes.truncate(0);
+            codes.truncate(0);
             built
         });
         for shard in built {

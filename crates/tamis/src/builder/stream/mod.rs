@@ -1,5 +1,8 @@
 //! A build that takes its keys in batches.
 
+#[cfg(feature = "std")]
+mod with_values;
+
 use alloc::boxed::Box;
 
 use super::Builder;
@@ -51,6 +54,8 @@ pub struct StreamBuilder {
     excluded: Option<Excluded>,
     blocks: Blocks,
     excepted_blocks: Blocks,
+    #[cfg(feature = "std")]
+    valued_blocks: super::blocks::ValuedBlocks,
     /// The options, until the keys have their types: the default rate depends on those.
     untyped: Option<Box<Builder>>,
     stop: Stop,
@@ -78,16 +83,20 @@ impl StreamBuilder {
         let (common, budget) = (options.common()?, recipe.budget(options.memory)?);
         let state = match recipe.start(&common, options.capacity, budget)? {
             Some(filter) => State::Filling(Box::new(Filling::new(filter, budget)?)),
-            None => State::Collecting(Box::new(Collector::new(
-                recipe,
-                Workers::new(options.threads).stopping_by(options.stop.clone()),
-                budget,
-            )?)),
+            None => {
+                let workers = Workers::new(options.threads).stopping_by(options.stop.clone());
+                let collector = Collector::new(recipe, workers, budget)?;
+                #[cfg(feature = "std")]
+                let collector = collector.taking_values(&options.values);
+                State::Collecting(Box::new(collector))
+            }
         };
         Ok(Self {
             untyped: common.schema.is_open().then(|| options.clone().into()),
             blocks: Blocks::default(),
             excepted_blocks: Blocks::default(),
+            #[cfg(feature = "std")]
+            valued_blocks: Default::default(),
             common,
             state,
             survey: reliance.map(BitSurvey::new),
@@ -111,6 +120,8 @@ impl StreamBuilder {
             excluded: None,
             blocks: Blocks::default(),
             excepted_blocks: Blocks::default(),
+            #[cfg(feature = "std")]
+            valued_blocks: Default::default(),
             untyped: None,
             stop: Stop::default(),
         })
@@ -214,13 +225,7 @@ impl StreamBuilder {
 
     /// Inserts the hashes of keys that have been admitted to `schema`.
     pub(crate) fn insert_hashed(&mut self, schema: Schema, hashes: &[u64]) -> Result<(), Error> {
-        let schema = self.common.schema.united(schema)?;
-        if !hashes.is_empty() {
-            self.set_schema(schema)?;
-        }
-        if let (Some(survey), Some(KeyType::Hash)) = (&mut self.survey, schema.hasher.key_type()) {
-            survey.note(hashes);
-        }
+        let schema = self.prepare_for(schema, hashes)?;
         let outcome = match &mut self.state {
             State::Failed(kind) => return Err(failed(*kind)),
             State::Filling(filling) => filling.insert(schema, Hashes::Given(hashes)),
@@ -229,6 +234,18 @@ impl StreamBuilder {
             }
         };
         outcome.inspect_err(|error| self.fail(error.kind()))
+    }
+
+    /// Takes over what the keys of `hashes` have settled, and gives the schema that results.
+    fn prepare_for(&mut self, schema: Schema, hashes: &[u64]) -> Result<Schema, Error> {
+        let schema = self.common.schema.united(schema)?;
+        if !hashes.is_empty() {
+            self.set_schema(schema)?;
+        }
+        if let (Some(survey), Some(KeyType::Hash)) = (&mut self.survey, schema.hasher.key_type()) {
+            survey.note(hashes);
+        }
+        Ok(schema)
     }
 
     /// Ends the build: it lacks some keys, so every later call fails.
@@ -350,10 +367,17 @@ impl StreamBuilder {
         Ok(filter)
     }
 
-    fn finish_structure(mut self) -> Result<AnyFilter, Error> {
+    /// Comes before the structure is built.
+    fn close(&mut self) -> Result<(), Error> {
         self.common.sections.blocks = self.blocks.take();
         self.common.sections.excepted_blocks = self.excepted_blocks.take();
-        self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;
+        #[cfg(feature = "std")]
+        self.store_owners();
+        self.survey.as_ref().map_or(Ok(()), BitSurvey::check)
+    }
+
+    fn finish_structure(mut self) -> Result<AnyFilter, Error> {
+        self.close()?;
         match self.state {
             State::Failed(kind) => Err(failed(kind)),
             State::Collecting(collector) => collector.finish(self.common),
@@ -395,12 +419,12 @@ impl StreamBuilder {
     ) -> Result<T, Error> {
         self.common.schema.check_storable()?;
         let stop = self.stop.clone();
+        if matches!(&self.state, State::Collecting(collector) if collector.has_spilled()) {
+            self.close()?;
+        }
         output.replace(|file| {
             let held = match self.state {
                 State::Collecting(collector) if collector.has_spilled() => {
-                    self.survey.as_ref().map_or(Ok(()), BitSurvey::check)?;
-                    self.common.sections.blocks = self.blocks.take();
-                    self.common.sections.excepted_blocks = self.excepted_blocks.take();
                     collector.write_spilled(self.common, file)?;
                     if let Some(excluded) = self.excluded.filter(|excluded| !excluded.is_empty()) {
                         super::draft::add_exceptions(excluded, file)?;
