@@ -7,9 +7,11 @@ use crate::any::AnyFilter;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::warning::Warning;
 use crate::builder::{Builder, StreamBuilder, hasher_for_exceptions};
-use crate::key::{CheckedHasher, Key, KeyHasher, Role};
 #[cfg(feature = "std")]
-use crate::{base::error::error, builder::KeyValue, container::output::OutputFile};
+use crate::{base::error::error, builder::KeyValue};
+#[cfg(feature = "std")]
+use crate::container::output::OutputFile;
+use crate::key::{CheckedHasher, Key, KeyHasher, Role};
 
 /// A build in progress, for a caller whose keys have their types only at run time.
 ///
@@ -147,18 +149,9 @@ impl CheckedBuild {
     /// Also if a fixed set of no keys would replace a file, as after a download that failed.
     #[cfg(feature = "std")]
     pub fn save(self, path: &Path, warn: impl FnMut(Warning)) -> Result<(), Error> {
-        use crate::traits::filter::Filter;
         let output = super::file::filter_output(path)?;
         let _lock = super::file::lock(&output)?;
-        let check = |filter: &AnyFilter| {
-            if filter.kind().takes_inserts() || filter.key_count() > 0 || !output.path().exists() {
-                return Ok(());
-            }
-            Err(error!(
-                InvalidOption,
-                "no keys were given, and an empty filter would replace this file; if that is meant, build the filter in memory and save that"
-            ))
-        };
+        let check = |filter: &AnyFilter| super::file::check_not_emptying(filter, &output);
         self.save_unlocked(&output, check, warn)
     }
 

@@ -5,11 +5,11 @@ use core::time::Duration;
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::filter::CheckedFilter;
 use crate::any::AnyFilter;
-use crate::base::error::Error;
+use crate::base::error::{Error, error};
 use crate::container::output::{FileStamp, OutputFile};
 use crate::traits::filter::Filter;
 
@@ -20,8 +20,17 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 #[derive(Debug, Default)]
 pub(super) struct Origin(Mutex<Vec<FileStamp>>);
 
+impl Origin {
+    fn lock(&self) -> MutexGuard<'_, Vec<FileStamp>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// A service that saves under ever new names keeps the stamps of its first file and the latest others.
 const MOST_STAMPS: usize = 16;
+
+/// A longer file is not read to see whether it has keys.
+const MOST_BYTES_OF_NO_KEYS: u64 = 1 << 20;
 
 /// Where a filter is to be saved. It fails if that cannot be written, or holds something else.
 pub fn filter_output(path: &Path) -> Result<OutputFile, Error> {
@@ -31,6 +40,24 @@ pub fn filter_output(path: &Path) -> Result<OutputFile, Error> {
         return Err(io::Error::new(io::ErrorKind::AlreadyExists, reason).into());
     }
     Ok(output)
+}
+
+/// A fixed set of no keys, as a download that failed gives, replaces only a file that has none either.
+pub(super) fn check_not_emptying(filter: &AnyFilter, output: &OutputFile) -> Result<(), Error> {
+    let has_no_keys = |length| {
+        let load = || AnyFilter::load(output.path());
+        length == 0 || length < MOST_BYTES_OF_NO_KEYS && load().is_ok_and(|it| it.key_count() == 0)
+    };
+    if filter.kind().takes_inserts()
+        || filter.key_count() > 0
+        || (output.path().metadata().ok()).is_none_or(|old| has_no_keys(old.len()))
+    {
+        return Ok(());
+    }
+    Err(error!(
+        InvalidOption,
+        "no keys were given, and an empty filter would replace this file; if that is meant, remove the file first"
+    ))
 }
 
 /// The lock for replacing `output`. A new file needs none: nobody can have loaded it.
@@ -54,26 +81,54 @@ impl CheckedFilter {
         Ok(filter)
     }
 
+    /// The files that it came from or was saved to, for a copy or a union to [inherit](Self::inherit).
+    pub fn stamps(&self) -> Vec<FileStamp> {
+        self.origin.lock().clone()
+    }
+
+    /// Makes [`Self::save`] guard the files of a filter whose keys this one has taken on.
+    ///
+    /// If both know a file, it is enough that either has seen it as it is now.
+    pub fn inherit(&self, theirs: impl IntoIterator<Item = FileStamp>) {
+        let mut stamps = self.origin.lock();
+        for stamp in theirs {
+            match stamps.iter().position(|it| it.is_of(stamp.path())) {
+                Some(index) if stamp.holds() => stamps[index] = stamp,
+                Some(_) => {}
+                None => remember(&mut stamps, stamp),
+            }
+        }
+    }
+
     /// As [`Filter::save`], under the lock that the command line holds while it updates a file.
     ///
     /// # Errors
     ///
     /// Also if the file is no filter, if the lock stays held for five seconds, or if the filter came from this file or was
-    /// saved to it, and another writer has changed it since. Their keys would be lost.
+    /// saved to it, and another writer has changed it since. Their keys would be lost. And if a fixed set
+    /// of no keys would replace a filter that has some.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
-        let mut stamps = (self.origin.0.lock()).unwrap_or_else(PoisonError::into_inner);
+        let mut stamps = self.origin.lock();
         let mut output = filter_output(path)?;
         let _lock = lock(&output)?;
+        check_not_emptying(self, &output)?;
         let known = stamps.iter().position(|it| it.is_of(output.path()));
         if let Some(index) = known.filter(|_| output.path().exists()) {
             output = output.unless_changed(&stamps[index]);
         }
         output.replace(|file| self.write_to(file))?;
-        let place = known.map_or(stamps.len()..stamps.len(), |index| index..index + 1);
-        stamps.splice(place, FileStamp::of(path).ok());
-        if stamps.len() > MOST_STAMPS {
-            stamps.remove(1);
+        match (known, FileStamp::of(path)) {
+            (Some(index), Ok(stamp)) => stamps[index] = stamp,
+            (None, Ok(stamp)) => remember(&mut stamps, stamp),
+            (_, Err(_)) => {}
         }
         Ok(())
+    }
+}
+
+fn remember(stamps: &mut Vec<FileStamp>, stamp: FileStamp) {
+    stamps.push(stamp);
+    if stamps.len() > MOST_STAMPS {
+        stamps.remove(1);
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::UNIX_EPOCH;
 
 use crate::base::error::Error;
 
@@ -48,31 +48,53 @@ impl FileStamp {
         })
     }
 
+    /// The file's name, its path without links and its version, to hand to another process.
+    pub fn into_parts(self) -> (PathBuf, PathBuf, [u64; 4]) {
+        (self.name, self.path, self.version.0)
+    }
+
+    /// Undoes [`Self::into_parts`].
+    pub fn from_parts((name, path, version): (PathBuf, PathBuf, [u64; 4])) -> Self {
+        let version = Version(version);
+        Self {
+            name,
+            path,
+            version,
+        }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether the file is still as it was.
+    pub(crate) fn holds(&self) -> bool {
+        self.version.check(&self.path).is_ok()
+    }
+
     /// Whether writing to `path`, which has no link in it, writes this file back.
     pub(crate) fn is_of(&self, path: &Path) -> bool {
         self.path == path || fs::canonicalize(&self.name).is_ok_and(|now| now == path)
     }
 }
 
-/// Leaves out the time of the last change of status, which a backup's hard link moves too.
+/// The length, the time of modification, the device and the inode. It leaves out the time of the
+/// last change of status, which a backup's hard link moves too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Version {
-    length: u64,
-    modified: Option<SystemTime>,
-    #[cfg(unix)]
-    device_and_inode: (u64, u64),
-}
+pub(super) struct Version([u64; 4]);
 
 impl Version {
     fn of(status: &Metadata) -> Self {
         #[cfg(unix)]
-        use std::os::unix::fs::MetadataExt;
-        Self {
-            length: status.len(),
-            modified: status.modified().ok(),
-            #[cfg(unix)]
-            device_and_inode: (status.dev(), status.ino()),
-        }
+        let (device, inode) = {
+            use std::os::unix::fs::MetadataExt;
+            (status.dev(), status.ino())
+        };
+        #[cfg(not(unix))]
+        let (device, inode) = (0, 0);
+        let modified = (status.modified().unwrap_or(UNIX_EPOCH)).duration_since(UNIX_EPOCH);
+        let modified = modified.unwrap_or_else(|before| before.duration());
+        Self([status.len(), modified.as_nanos() as u64, device, inode])
     }
 
     pub(super) fn check(self, path: &Path) -> io::Result<()> {
