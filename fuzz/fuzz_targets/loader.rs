@@ -6,7 +6,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use libfuzzer_sys::fuzz_target;
-use tamis::{AnyFilter, Filter, Insert, QuotientFilter, Remove, WindowFilter};
+use tamis::{AnyFilter, Filter, Insert, KeyRef, QuotientFilter, Remove, WindowFilter};
 use xxhash_rust::xxh3::xxh3_64;
 
 // Offsets in the header, from docs/format.md.
@@ -42,6 +42,15 @@ fuzz_target!(|input: &[u8]| {
             covered
         );
     }
+
+    let addresses = [
+        &b"10.1.2.4"[..],
+        b"2001:db8::1",
+        b"0.0.0.0/0",
+        b"x.cdn.example",
+        input,
+    ];
+    check_values(&borrowed, &addresses.map(KeyRef::Spelled));
 
     let hashes = hashes(xxh3_64(input));
     let expected = answers(&borrowed, &hashes);
@@ -94,7 +103,31 @@ fn answers(filter: &impl Filter, hashes: &[u64]) -> Vec<bool> {
     for (&hash, &answer) in hashes.iter().zip(&answers) {
         assert_eq!(filter.contains_hash(hash), answer, "a batch disagrees");
     }
+    // Again with those that pass first, as a batch then reads their values in another way.
+    let passing = hashes.iter().filter(|&&hash| filter.contains_hash(hash));
+    let asked = Vec::from_iter(passing.cycle().take(300).chain(hashes).copied());
+    let mut values = vec![None; asked.len()];
+    filter.get_hash_many(&asked, &mut values);
+    for (&hash, &value) in asked.iter().zip(&values) {
+        assert_eq!(filter.get_hash(hash), value, "a batch of values disagrees");
+        check_value(filter, value, filter.contains_hash(hash));
+    }
     answers
+}
+
+fn check_values(filter: &impl Filter, keys: &[KeyRef]) {
+    let mut values = vec![None; keys.len()];
+    filter.get_many(keys, &mut values);
+    for (key, value) in keys.iter().zip(values) {
+        assert_eq!(filter.get(key), value, "a batch of values disagrees");
+        check_value(filter, value, filter.contains(key));
+    }
+}
+
+fn check_value(filter: &impl Filter, value: Option<u32>, passes: bool) {
+    let labels = filter.labels();
+    assert_eq!(value.is_some(), passes);
+    assert!(labels.is_empty() || value.is_none_or(|index| (index as usize) < labels.len()));
 }
 
 fn reloaded(filter: &AnyFilter) -> AnyFilter {

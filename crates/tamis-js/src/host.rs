@@ -2,8 +2,7 @@
 
 use alloc::string::{String, ToString};
 
-use tamis::binding::{Unicode, Warning};
-use tamis::binding::Printing;
+use tamis::binding::{Printing, Unicode, Warning};
 use tamis::{Error, ErrorKind};
 use wasm_bindgen::prelude::*;
 

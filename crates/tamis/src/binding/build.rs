@@ -8,10 +8,10 @@ use crate::base::error::{Error, ErrorKind};
 use crate::base::warning::Warning;
 use crate::builder::{Builder, StreamBuilder, hasher_for_exceptions};
 #[cfg(feature = "std")]
-use crate::{base::error::error, builder::KeyValue};
-#[cfg(feature = "std")]
 use crate::container::output::OutputFile;
 use crate::key::{CheckedHasher, Key, KeyHasher, Role};
+#[cfg(feature = "std")]
+use crate::{base::error::error, builder::KeyValue};
 
 /// A build in progress, for a caller whose keys have their types only at run time.
 ///

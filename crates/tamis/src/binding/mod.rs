@@ -31,7 +31,7 @@ pub mod spelling {
     pub use crate::key::number::Decimal;
     pub use crate::key::time::{parse_date, parse_time, parse_timestamp};
 }
-#[cfg(feature = "platform-unicode")]
-pub use crate::key::Unicode;
 #[cfg(all(feature = "platform-printing", not(feature = "std")))]
 pub use crate::base::shown::Printing;
+#[cfg(feature = "platform-unicode")]
+pub use crate::key::Unicode;

@@ -6,6 +6,7 @@
 mod embedded;
 mod recipes;
 mod record;
+mod values;
 mod windows;
 
 use std::fs::{self, File};
@@ -146,7 +147,10 @@ fn the_rare_shapes_are_what_their_names_say() {
 #[test]
 #[ignore = "writes files"]
 fn add_missing_files() {
-    let folder = std::env::var_os("GOLDEN_OUTPUT").map_or_else(folder, PathBuf::from);
+    let output = std::env::var_os("GOLDEN_OUTPUT").map(PathBuf::from);
+    #[cfg(feature = "std")]
+    values::add_missing_files(output.clone());
+    let folder = output.unwrap_or_else(folder);
     windows::add_missing_files(folder.clone());
     for recipe in recipes::all() {
         let path = |extension| folder.join(&recipe.name).with_extension(extension);

@@ -26,3 +26,4 @@ mod sizing;
 mod support;
 mod threshold;
 mod threshold_format;
+mod values;

@@ -25,7 +25,8 @@ TRIM, IGNORE_CASE, UNICODE_RULES = 1, 2, 4
 REQUIRED = 2**63
 NOTE, KEY_LENGTHS, EXCEPTIONS, KEY_PARTS = 1, 2, REQUIRED + 3, REQUIRED + 4
 REACH, BLOCKS, EXCEPTED_BLOCKS = REQUIRED + 6, REQUIRED + 7, REQUIRED + 8
-REQUIRED_SECTIONS = (EXCEPTIONS, KEY_PARTS, REACH, BLOCKS, EXCEPTED_BLOCKS)
+VALUES, OWNERS = REQUIRED + 10, REQUIRED + 11
+REQUIRED_SECTIONS = (EXCEPTIONS, KEY_PARTS, REACH, BLOCKS, EXCEPTED_BLOCKS, VALUES, OWNERS)
 MAPPED = 0xFFFF << 32
 WHITE_SPACE = b"\x09\x0a\x0c\x0d\x20"
 GOLDEN_RATIO = 0x9E3779B97F4A7C15
@@ -120,13 +121,42 @@ class Filter:
         return text.removesuffix(b".").lower()
 
     def __contains__(self, key: str) -> bool:
+        return self.entry_of(key) is not None
+
+    def entry_of(self, key: str) -> int | None:
+        """The hash of the entry through which a key matches."""
         if self.key_type == "domain":
-            return self.covers(key, all_cover=False)
+            return self.nearest(key, all_cover=False)
         h = self.hash(key)
+        passes = LOOKUPS[self.kind](self, h) and not self.is_exception(h)
         if self.key_type == "ip":
-            listed = LOOKUPS[self.kind](self, h) or self.has_block_of(BLOCKS, address(key))
-            return listed and not self.has_block_of(EXCEPTED_BLOCKS, address(key))
-        return LOOKUPS[self.kind](self, h) and not self.is_exception(h)
+            if self.has_block_of(EXCEPTED_BLOCKS, address(key)):
+                return None
+            if not passes and self.has_block_of(BLOCKS, address(key)):
+                return self.owner_of(address(key)) if OWNERS in self.sections else h
+        return h if passes else None
+
+    def get(self, key: str) -> int | str | None:
+        h = self.entry_of(key)
+        code = None if h is None else line_code(self, h)
+        if code is None:
+            return None
+        form, rest = field(self.sections[VALUES], 0, 32), self.sections[VALUES][4:]
+        if form == 2:
+            labels = rest.split(b"\xff")[:-1]
+            return labels[min(code, len(labels) - 1)].decode()
+        ints = struct.unpack(f"<{len(rest) // 4}I", rest)
+        return ints[min(code, len(ints) - 1)] if form == 1 else min(ints[0] + code, ints[1])
+
+    def owner_of(self, a: int) -> int:
+        contents = self.sections[OWNERS]
+        v6_start = 8 + 12 * field(contents, 0, 64)
+        if a >> 32 << 32 == MAPPED:
+            family, layout, a = contents[8:v6_start], "<4sQ", a - MAPPED
+        else:
+            family, layout = contents[v6_start:], "<16sQ"
+        stretches = struct.iter_unpack(layout, family)
+        return [h for first, h in stretches if int.from_bytes(first, "little") <= a][-1]
 
     def is_exception(self, h: int) -> bool:
         return (h,) in struct.iter_unpack("<Q", self.sections.get(EXCEPTIONS, b""))
@@ -141,8 +171,11 @@ class Filter:
         starts = range(0, 8 * len(ends), 2 * width)
         return any(field(ends, at, width) <= a <= field(ends, at + width, width) for at in starts)
 
-    def covers(self, key: str, all_cover: bool = True) -> bool:
-        """Whether a domain name matches by itself or through a parent."""
+    def covers(self, key: str) -> bool:
+        return self.nearest(key, all_cover=True) is not None
+
+    def nearest(self, key: str, all_cover: bool) -> int | None:
+        """The entry through which a domain name matches: its own, or a parent's."""
         (reach,), labels = self.sections.get(REACH, b"\0"), self.name(key).split(b".")
         for first in range(len(labels)):
             name = b".".join(labels[first:])
@@ -153,10 +186,11 @@ class Filter:
             alone = [h] if first == 0 or (all_cover and not is_top_level) else []
             covering = [join(h, 1)] if reach > is_top_level else []
             if any(map(self.is_exception, [*alone, join(h, 1)])):
-                return False
-            if any(LOOKUPS[self.kind](self, entry) for entry in alone + covering):
-                return True
-        return False
+                return None
+            for entry in alone + covering:
+                if LOOKUPS[self.kind](self, entry):
+                    return entry
+        return None
 
 
 def join(so_far: int, part: int) -> int:
@@ -321,21 +355,26 @@ def threshold_has(f: Filter, h: int) -> bool:
 
 
 def line_has(f: Filter, h: int) -> bool:
+    return line_code(f, h) is not None
+
+
+def line_code(f: Filter, h: int) -> int | None:
     bits, value_bits, buckets, blocks, stashed = f.geometry
-    if value_bits != 0:
-        raise ValueError("values need a newer reader")
-    head = min(bits, 8)
-    tail = bits - head
+    head = min(bits + value_bits, 8)
+    tail = bits + value_bits - head
+    stash_words = 2 if value_bits else 1
     tails = pad(4 * blocks * head)
     stash = tails + pad(4 * blocks * tail)
-    table = stash + pad(8 * stashed)
+    table = stash + pad(8 * stash_words * stashed)
 
     bucket, cell = divmod(h * buckets >> 55, 512)
     multiplier, windows = struct.unpack_from("<HB", f.payload, table + 8 * bucket)
     first = struct.unpack_from("<Q", f.payload, table + 8 * bucket)[0] >> 24
     block = first + cell * multiplier % 512 * windows // 512
     if block + 1 >= blocks:
-        return h in struct.unpack_from(f"<{stashed}Q", f.payload, stash)
+        words = struct.unpack_from(f"<{stash_words * stashed}Q", f.payload, stash)
+        codes = words[1::2] if value_bits else (0,) * stashed
+        return dict(zip(words[::stash_words], codes, strict=True)).get(h)
 
     def planes(block: int) -> tuple[int, ...]:
         own_head = struct.unpack_from(f"<{head}I", f.payload, 4 * block * head)
@@ -343,9 +382,8 @@ def line_has(f: Filter, h: int) -> bool:
 
     row = ((h ^ h >> 32) * 0xBF58476D1CE4E5B9 + 1) % 2**64
     window = enumerate(zip(planes(block), planes(block + 1), strict=True))
-    return all(
-        ((low | high << 32) & row).bit_count() % 2 == h >> i & 1 for i, (low, high) in window
-    )
+    parities = sum(((low | high << 32) & row).bit_count() % 2 << i for i, (low, high) in window)
+    return parities >> bits if parities % 2**bits == h % 2**bits else None
 
 
 def old_line_has(f: Filter, h: int) -> bool:

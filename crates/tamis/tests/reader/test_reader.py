@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 FILES = Path(__file__).parents[1] / "golden" / "files"
 COVERING = Path(__file__).parents[1] / "covering" / "files"
+VALUES = Path(__file__).parents[1] / "golden" / "values"
 COMPRESSED = tuple(f"threshold-{name}" for name in ["indexed", "packed", "offsets", "ranked"])
 KINDS = {1: "bloom", 2: "prefix", 3: "growing", 4: "fuse", 5: "threshold", 6: "line"}
 KINDS |= {7: "quotient", 9: "line"}
@@ -83,6 +84,13 @@ def test_keys_are_covered_and_folded_as_in_the_library(path):
     loaded = read(path.read_bytes())
     asked = record["matching"] + record["others"]
     assert [key for key in asked if key in loaded] == record["matching"]
+
+
+@pytest.mark.parametrize("path", sorted(VALUES.glob("*.json")), ids=lambda path: path.stem)
+def test_keys_get_the_values_that_they_get_in_the_library(path):
+    answers = json.loads(path.read_bytes())["answers"]
+    loaded = read(path.with_suffix(".tamis").read_bytes())
+    assert [[key, loaded.get(key)] for key, _ in answers] == answers
 
 
 @pytest.mark.parametrize(

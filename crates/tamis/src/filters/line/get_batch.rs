@@ -37,6 +37,7 @@ pub(super) fn get_batch(
     let pairs = Indexing::new(0, 0, tail_bytes, geometry.blocks as usize);
     let eights = (0..tail_bytes)
         .step_by(32)
+        .filter(|_| geometry.blocks > 0)
         .map(|offset| pairs.over(&tails[offset..]));
     let (eights, far) = (
         ArrayVec::<_, MOST_TAIL_READS>::from_iter(eights),
