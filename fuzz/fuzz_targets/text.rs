@@ -12,7 +12,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use libfuzzer_sys::fuzz_target;
 use serde_json::Value;
-use text::{Block, Delimiter, Error, Format, Kind, Options, Purpose, Reader, Rules, Wanted};
+use text::{Block, Delimiter, Error, Format, Kind, Options, Purpose, Reader, Rules, Settled, Wanted};
 
 fuzz_target!(|input: &[u8]| {
     let [format, flags, filter, step, bytes @ ..] = input else {
@@ -128,7 +128,7 @@ struct Row {
 }
 
 /// The rows, and the entries that their rules come to.
-fn read(bytes: &[u8], options: &Options, step: usize) -> Result<(Vec<Row>, [Vec<u8>; 2]), Error> {
+fn read(bytes: &[u8], options: &Options, step: usize) -> Result<(Vec<Row>, Settled), Error> {
     let bytes = io::Cursor::new(bytes.into());
     let mut reader = Reader::new(Pipe { bytes, step }, options)?;
     let (mut rows, mut rules, mut block) = (Vec::new(), Rules::default(), Block::default());
@@ -141,7 +141,7 @@ fn read(bytes: &[u8], options: &Options, step: usize) -> Result<(Vec<Row>, [Vec<
             line: row.number(),
         }));
     }
-    Ok((rows, rules.settle()))
+    Ok((rows, Rules::settle(vec![rules])))
 }
 
 /// Yields at most `step` bytes a read.

@@ -15,7 +15,7 @@ use super::report::{Report, told};
 use super::source::Source;
 use crate::console::warn;
 use crate::parallel::Steps;
-use crate::text::{Block, Format, Header, Options, Purpose, Rules, excerpt};
+use crate::text::{Block, Format, Header, Options, Purpose, Rules, Settled, excerpt};
 
 pub enum Piece<'a> {
     /// The header row of a table.
@@ -92,21 +92,27 @@ impl<T: Default + Send> Pass<'_, T> {
         report: &mut Report,
         visit: Visit<T>,
     ) -> Result<ControlFlow<()>> {
-        let mut rules = Rules::default();
-        let mut flow = self.read(sources, false, &mut rules, report, visit)?;
+        let mut lists = Vec::from_iter(sources.iter().map(|_| Rules::default()));
+        let mut flow = self.read(sources, false, &mut lists, report, visit)?;
+        let Settled {
+            listed,
+            mut allowed,
+            unsayable,
+        } = Rules::settle(lists);
+        match self.options.purpose {
+            Purpose::Remove => allowed.clear(),
+            _ => report.refuse_wildcards(&unsayable)?,
+        }
         let as_lines = Options {
             format: Format::Lines,
             ..Options::default()
         };
-        for (entries, are_exceptions) in std::mem::take(&mut rules)
-            .settle()
-            .into_iter()
-            .zip([false, true])
-        {
-            let is_moot = are_exceptions && self.options.purpose == Purpose::Remove;
-            if flow.is_continue() && !entries.is_empty() && !is_moot {
+        let listed = listed.into_iter().map(|entries| (entries, false));
+        for (entries, are_exceptions) in listed.chain([(allowed, true)]) {
+            if flow.is_continue() && !entries.is_empty() {
                 let source = Source::of_text("the Adblock rules", entries, &as_lines)?;
-                flow = self.read(&[source], are_exceptions, &mut rules, report, visit)?;
+                let no_rules = &mut [Rules::default()];
+                flow = self.read(&[source], are_exceptions, no_rules, report, visit)?;
             }
         }
         Ok(flow)
@@ -116,7 +122,7 @@ impl<T: Default + Send> Pass<'_, T> {
         &self,
         sources: &[Source],
         are_exceptions: bool,
-        rules: &mut Rules,
+        lists: &mut [Rules],
         report: &mut Report,
         visit: Visit<T>,
     ) -> Result<ControlFlow<()>> {
@@ -138,6 +144,7 @@ impl<T: Default + Send> Pass<'_, T> {
                         .iter()
                         .filter(|(bit, _)| self.raised.insert(*bit));
                     doubts.for_each(|(_, doubt)| warn(format_args!("{source}: {doubt}")));
+                    let rules = &mut lists[job.source_index];
                     (job.batch.spelled().iter()).for_each(|block| rules.extend(block.rules()));
                     let learned = job.learned.take().expect("rows have been worked on");
                     let settled = learned.0.clone();
@@ -155,7 +162,7 @@ impl<T: Default + Send> Pass<'_, T> {
                     let next = Hasher(hasher.0.for_next_input());
                     let warnings = std::mem::replace(&mut hasher, next).finish();
                     report.pass_on(warnings, source, &Batch::default());
-                    report.end_source(source);
+                    report.end_source(source)?;
                     Continue(())
                 }
                 Event::Failure(error) => return Err(error),

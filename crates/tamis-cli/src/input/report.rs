@@ -45,6 +45,8 @@ impl Tally {
 #[derive(Default)]
 struct Seen {
     has_keys: bool,
+    /// Whether it has more than white space.
+    has_text: bool,
     is_field_doubted: bool,
     skipped: Tally,
     absent_fields: Tally,
@@ -70,7 +72,8 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn note_header(&self, source: &Source, header: &Header) {
+    pub fn note_header(&mut self, source: &Source, header: &Header) {
+        self.seen.has_text = true;
         if header.has_preamble {
             let line = header.line;
             warn(format_args!(
@@ -108,6 +111,7 @@ impl<'a> Report<'a> {
 
     fn note_text(&mut self, source: &Source, block: &Block) {
         let seen = &mut self.seen;
+        seen.has_text |= !block.text().trim_ascii().is_empty();
         seen.has_keys |= !block.rules().is_empty();
         if let Some(skipped) = block.skipped() {
             let (unit, number, cause) = (block.unit(), skipped.first_number, &skipped.first_cause);
@@ -135,7 +139,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn end_source(&mut self, source: &Source) {
+    pub fn end_source(&mut self, source: &Source) -> Result<()> {
         self.doubt_field_name(source, 1);
         let seen = std::mem::take(&mut self.seen);
         if let Tally { count: 1.., first } = &seen.skipped {
@@ -149,8 +153,30 @@ impl<'a> Report<'a> {
             ));
         }
         if !seen.has_keys && !seen.is_field_doubted && !source.is_null_device() {
+            let is_blank = !seen.has_text && source.parquet_path().is_none();
+            ensure!(
+                !(is_blank && self.options.purpose == Purpose::Except),
+                "--except: {source} is empty, as after a download that failed; \
+                 if there are no exceptions, give /dev/null or a file of comments"
+            );
             self.empty_sources.add(1, || source.to_string());
         }
+        Ok(())
+    }
+
+    /// For the `names` that a zone allows all beneath, but not themselves.
+    pub fn refuse_wildcards(&self, names: &[Vec<u8>]) -> Result<()> {
+        let Some(name) = names.first().map(|name| excerpt(name)) else {
+            return Ok(());
+        };
+        let cause = format!("an exception for all beneath {name} would let that name through too");
+        ensure!(
+            self.options.skips_bad,
+            "{cause}; give it an `rpz-passthru.` record of its own, or leave the exception out with --skip-bad"
+        );
+        let count = counted(names.len() as u64, "exception");
+        warn(format_args!("skipped {count}: {cause}"));
+        Ok(())
     }
 
     /// After the last input. A download that failed often leaves few keys or none.

@@ -1,6 +1,6 @@
 //! What the entries of published lists look like.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use super::scan::all_bytes;
 
@@ -13,6 +13,9 @@ const OTHER_ENDINGS: &str =
 
 /// Top-level names that more often end the name of a file.
 const FILE_ENDINGS: &str = "am cc java md mk mov pm ps py rs sh so zip";
+
+/// Those that end the names of files and of domains about as often.
+const SHARED_ENDINGS: &str = "ai ml pl pub tf";
 
 /// The keys that can be told from other text.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,6 +89,21 @@ pub fn ending(name: &[u8]) -> Option<&[u8]> {
     Some(&name[name.iter().rposition(|&byte| byte == b'.')? + 1..])
 }
 
+/// Whether `names` may as well be those of files, as `logo.ai` and `setup.pl` are. One name of three
+/// labels, such as `www.a.pl`, settles it.
+pub fn may_be_files(names: &[&[u8]]) -> bool {
+    let is_among = |endings: &str, name: &[u8]| {
+        let ending = ending(name.trim_ascii()).unwrap_or_default();
+        (endings.split(' ')).any(|it| it.as_bytes().eq_ignore_ascii_case(ending))
+    };
+    let shows_domain = |name: &&[u8]| match is_among(SHARED_ENDINGS, name) {
+        true => name.iter().filter(|it| b".=:,".contains(it)).count() > 1,
+        false => Kind::of(name) == Some(Kind::Domain),
+    };
+    let shared = names.iter().filter(|name| is_among(SHARED_ENDINGS, name));
+    2 * shared.count() > names.len() && !names.iter().any(shows_domain)
+}
+
 fn is_domain(text: &[u8], may_be_top_level: bool) -> bool {
     let ending = ending(text).or(may_be_top_level.then_some(text));
     let Some(Ok(ending)) = ending.filter(|_| is_name(text)).map(str::from_utf8) else {
@@ -117,10 +135,14 @@ fn is_network(text: &[u8]) -> bool {
     let (first, rest) = text.split_at(at.unwrap_or(text.len()));
     let unlabelled = first.rsplit(|&byte| byte == b':').next().unwrap_or(first);
     match rest {
-        [] => is_address(first),
+        [] => is_address(first) || has_port(first),
         [b'-', last @ ..] => (is_address(first) || is_address(unlabelled)) && is_address(last),
         [_, mask @ ..] => is_address(first) && (is_prefix_length(rest) || is_address(mask)),
     }
+}
+
+fn has_port(text: &[u8]) -> bool {
+    str::from_utf8(text).is_ok_and(|text| text.parse::<SocketAddr>().is_ok())
 }
 
 /// Digits alone are more likely a long number.

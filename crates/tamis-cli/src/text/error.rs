@@ -83,6 +83,11 @@ pub enum Fault {
     )]
     Unfit(Kind),
 
+    #[error(
+        "`!` may except the address or start a comment; move it to a list for --except, or use --comment '!'"
+    )]
+    Negated,
+
     #[error("the name ends in that of its zone; remove that ending from each name")]
     AbsoluteName,
 
@@ -96,7 +101,7 @@ impl Fault {
         let first_line = text.split(|&byte| byte == b'\n').next().unwrap_or(text);
         let is_in_table = matches!(self, Self::RaggedRow { .. } | Self::UnclosedQuote);
         let advice = match comment_advice(first_line) {
-            _ if matches!(self, Self::TooLong) => "",
+            _ if matches!(self, Self::TooLong | Self::Negated) => "",
             Some(advice) => advice,
             None if is_in_table && memmem::find(first_line, br#"\""#).is_some() => {
                 " (it has a backslash before a quote, where CSV doubles the quote)"

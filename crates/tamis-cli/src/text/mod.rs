@@ -33,5 +33,5 @@ pub use formats::json::field_names;
 pub use options::{Comment, Delimiter, Format, Options, Purpose, Wanted};
 pub use reader::Reader;
 pub use rows::Mark;
-pub use rules::Rules;
+pub use rules::{Rules, Settled};
 pub use scan::excerpt;

@@ -11,6 +11,8 @@ pub struct Rule<Text> {
     /// Whether it applies to the names beneath too.
     pub covers: bool,
     pub allows: bool,
+    /// Whether it is a zone's `*.name`, which is not meant for the name itself.
+    pub is_wildcard: bool,
     /// Whether it is a `$badfilter`, which only cancels the rule that is otherwise the same.
     pub cancels: bool,
     /// A bit for each of [`OPTIONS`].
@@ -29,6 +31,16 @@ pub struct Rules {
     others: Vec<Rule<Vec<u8>>>,
 }
 
+/// What the rules of several lists come to, with an entry to a line.
+#[derive(Debug, Default, PartialEq)]
+pub struct Settled {
+    /// For each list.
+    pub listed: Vec<Vec<u8>>,
+    pub allowed: Vec<u8>,
+    /// Each name that stays as it is while all beneath it are allowed, which no entry can say.
+    pub unsayable: Vec<Vec<u8>>,
+}
+
 impl Rules {
     #[inline]
     pub fn add(&mut self, rule: Rule<&[u8]>) {
@@ -39,6 +51,7 @@ impl Rules {
             name: rule.name.to_ascii_lowercase(),
             covers: rule.covers,
             allows: rule.allows,
+            is_wildcard: rule.is_wildcard,
             cancels: rule.cancels,
             options: rule.options,
         });
@@ -53,38 +66,53 @@ impl Rules {
         self.others.extend_from_slice(&later.others);
     }
 
-    /// The entries that are listed and those that are exceptions, one to a line.
-    pub fn settle(self) -> [Vec<u8>; 2] {
-        let (cancelling, mut rules): (Vec<_>, _) =
-            self.others.into_iter().partition(|it| it.cancels);
-        let cancelled = cancelling.into_iter().map(|rule| Rule {
+    /// A rule of any list may cancel or outrank one of another.
+    pub fn settle(lists: Vec<Self>) -> Settled {
+        let (plain, others): (Vec<_>, Vec<_>) =
+            lists.into_iter().map(|it| (it.plain, it.others)).unzip();
+        let cancelling = others.iter().flatten().filter(|rule| rule.cancels);
+        let cancelled = HashSet::<_>::from_iter(cancelling.map(|rule| Rule {
             cancels: false,
-            ..rule
-        });
-        let cancelled: HashSet<_> = cancelled.collect();
-        rules.retain(|rule| !cancelled.contains(rule));
-        let mut entries = [self.plain, Vec::new()];
-        if !cancelled.is_empty() {
-            let names = cancelled.iter().filter(|rule| rule.is_plain());
-            let names: HashSet<_> = names.map(|rule| &rule.name).collect();
-            let lines = entries[0].split_inclusive(|&byte| byte == b'\n');
+            ..rule.clone()
+        }));
+        let rules = (others.iter().enumerate())
+            .flat_map(|(list, rules)| rules.iter().map(move |rule| (list, rule)))
+            .filter(|(_, rule)| !rule.cancels && !cancelled.contains(rule));
+        let mut settled = Settled {
+            listed: plain,
+            ..Settled::default()
+        };
+        let names = cancelled.iter().filter(|rule| rule.is_plain());
+        let names: HashSet<_> = names.map(|rule| &rule.name).collect();
+        for entries in settled.listed.iter_mut().filter(|_| !names.is_empty()) {
+            let lines = entries.split_inclusive(|&byte| byte == b'\n');
             let is_kept =
                 |line: &&[u8]| !names.contains(&line[1..line.len() - 1].to_ascii_lowercase());
-            entries[0] = lines.filter(is_kept).flatten().copied().collect();
+            *entries = lines.filter(is_kept).flatten().copied().collect();
         }
         let is_important = |rule: &Rule<_>| rule.options & IMPORTANT != 0;
-        let firm = rules.iter().filter(|it| is_important(it) && !it.allows);
-        let firm: HashSet<_> = firm.map(|rule| (&rule.name[..], rule.covers)).collect();
-        for rule @ Rule { name, covers, .. } in &rules {
+        let (mut firm, mut freed) = (HashSet::new(), HashSet::new());
+        for (_, rule) in rules.clone() {
+            if is_important(rule) && !rule.allows {
+                firm.insert((&rule.name[..], rule.covers));
+            } else if rule.allows && !rule.is_wildcard {
+                freed.insert(&rule.name);
+            }
+        }
+        for (list, rule @ Rule { name, covers, .. }) in rules {
             let parents = memchr_iter(b'.', name).map(|dot| (&name[dot + 1..], true));
             let mut above = [(&name[..], true), (name, *covers)]
                 .into_iter()
                 .chain(parents);
-            if !rule.allows || is_important(rule) || !above.any(|it| firm.contains(&it)) {
-                write_entry(name, *covers, &mut entries[usize::from(rule.allows)]);
+            if !rule.allows {
+                write_entry(name, *covers, &mut settled.listed[list]);
+            } else if rule.is_wildcard && !freed.contains(name) {
+                settled.unsayable.push(name.clone());
+            } else if is_important(rule) || !above.any(|it| firm.contains(&it)) {
+                write_entry(name, *covers, &mut settled.allowed);
             }
         }
-        entries
+        settled
     }
 }
 

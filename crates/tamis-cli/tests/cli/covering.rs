@@ -75,7 +75,7 @@ fn an_exception_lets_its_names_through_unless_the_rule_is_important() {
     );
     for exception in [
         "@@||login.cdn.example^",
-        "*.login.cdn.example CNAME rpz-passthru.",
+        "*.login.cdn.example CNAME rpz-passthru.\nlogin.cdn.example CNAME rpz-passthru.",
         "local-zone: login.cdn.example transparent",
         "server=/login.cdn.example/#",
     ] {
@@ -220,4 +220,14 @@ fn a_filter_with_the_old_rules_takes_a_wildcard_as_text() {
     dir.write("old", old);
     dir.pipe("*.h1.example\nh1.example\n", "check old")
         .prints("h1.example\n");
+}
+
+#[test]
+fn an_exception_for_the_names_beneath_one_never_frees_that_name() {
+    let dir = Scratch::new();
+    let zone = "b.com CNAME .\n*.b.com CNAME rpz-passthru.\n";
+    dir.pipe(zone, "build -o f").fails("beneath \"b.com\"");
+    dir.pipe(zone, "build -o f --skip-bad")
+        .warns_once("skipped 1 exception");
+    dir.pipe("b.com\n", "check f").succeeds();
 }

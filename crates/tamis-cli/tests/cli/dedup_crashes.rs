@@ -216,3 +216,22 @@ fn lines_are_not_appended_to_a_compressed_file_or_a_filter() {
     }
     dir.pipe("", "dedup -o new.gz").fails("plain text");
 }
+
+#[test]
+fn a_file_whose_end_cannot_be_seen_is_refused() {
+    use std::os::unix::fs::MetadataExt;
+    use std::os::unix::process::CommandExt;
+
+    let dir = Scratch::new();
+    dir.shell("printf part > out; chmod 222 out; chmod 777 .; cp \"$(command -v tamis)\" tamis")
+        .succeeds();
+    let mut shell = dir.program("sh");
+    shell.args(["-c", "./tamis dedup --state seen >> out"]);
+    // Root may read any file.
+    if dir.path("out").metadata().unwrap().uid() == 0 {
+        shell.uid(65534);
+    }
+    crate::common::Run::of(&mut shell, b"partial\n").fails("with -o");
+    assert_eq!(dir.path("out").metadata().unwrap().len(), 4);
+    assert!(!dir.path("seen").exists());
+}

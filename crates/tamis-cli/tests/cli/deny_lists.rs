@@ -130,7 +130,13 @@ fn a_slip_with_exceptions_is_named() {
         .fails("allowed: line 1");
     assert_eq!(dir.names(), ["allowed", "empty"]);
     dir.pipe("a\n", "build -o f --except empty")
-        .warns_once("--except gave no keys");
+        .fails("empty is empty");
+    dir.write("none", "# none today\n");
+    for file in ["none", "/dev/null"] {
+        dir.pipe("a.example\n", &format!("build -o f --except {file}"))
+            .succeeds()
+            .warns_once("--except gave no keys");
+    }
 }
 
 #[test]
@@ -205,8 +211,10 @@ fn an_empty_feed_among_others_is_named() {
     let dir = Scratch::new();
     dir.write("feed", names(0..3));
     dir.write("failed", "");
-    for inputs in ["feed failed", "feed --except feed --except failed"] {
-        dir.run(&format!("build {inputs} -o f"))
-            .warns_once("failed has no keys");
-    }
+    dir.run("build feed failed -o f")
+        .warns_once("failed has no keys");
+    let old = dir.read("f");
+    dir.run("build feed --except feed --except failed -o f")
+        .fails("failed is empty");
+    assert_eq!(dir.read("f"), old);
 }

@@ -294,7 +294,6 @@ fn any_other_list_is_text() {
         "report.pdf\nnotes.txt\n",
         "main.rs\nsetup.py\nREADME.md\n",
         "kim@a.example\njo@b.example\n",
-        "192.0.2.1:80\n192.0.2.2:8080\n",
         "00:1a:2b:3c:4d:5e\n00:1a:2b:3c:4d:5f\n00:1a:2b:3c:4d:60\n",
         "Doe, Jo\nRoe, Al\nPoe, Ed\n",
         "12 Main Street\n3 High Road\n7 Mill Lane\n",
@@ -312,4 +311,57 @@ fn any_other_list_is_text() {
     }
     let bytes = b"#1fan\na b\nx;y\ncaf\xe9\n";
     assert!(dir.built(bytes, "") == dir.built(bytes, "--format lines"));
+}
+
+#[test]
+fn addresses_with_ports() {
+    let lists = [
+        "192.0.2.1:80\n[2001:db8::1]:8080\n",
+        "[2001:db8::1]:443 # why\n192.0.2.1:80\n192.0.2.1:81\n",
+        "proxy,speed\n192.0.2.1:80,5\n[2001:db8::1]:80,7\n",
+    ];
+    assert_read_as("ip", "192.0.2.1\n2001:db8::1\n", &lists);
+    let dir = Scratch::new();
+    dir.built(lists[0], "--keys text");
+    dir.pipe("192.0.2.1:80\n192.0.2.1:81\n", "check built.tamis")
+        .prints("192.0.2.1:80\n");
+}
+
+#[test]
+fn a_negated_address_is_not_taken_for_a_comment() {
+    let dir = Scratch::new();
+    let expected = dir.built("! 10.0.0.1 was ours\n10.0.0.0/8\n", "");
+    for line in ["!10.1.0.0/16", "! 10.1.0.1 # ours", "!2001:db8::/32 ours"] {
+        let list = format!("10.0.0.0/8\n{line}\n");
+        dir.pipe(&list, "build -o f")
+            .fails("line 2")
+            .says("--except");
+        assert!(dir.built(&list, "--comment !") == expected);
+    }
+}
+
+#[test]
+fn names_that_may_be_of_files_or_of_domains_need_their_type() {
+    let dir = Scratch::new();
+    for list in [
+        "Logo.ai\nsetup.pl\n",
+        "id,name\n1,Logo.ai\n2,setup.pl\n",
+        "Logo.ai\na.ai\nb.ai\nc.ai\nd.png\n",
+    ] {
+        dir.pipe(list, "build -o f")
+            .fails("--keys text or --keys domain");
+        dir.built(list, "--keys domain");
+        dir.pipe("logo.ai", "check built.tamis").succeeds();
+    }
+    dir.built("Logo.ai\nsetup.pl\n", "--keys text");
+    dir.pipe("logo.ai", "check built.tamis").exits(1);
+    for list in [
+        "a.pl\nwww.b.pl\n",
+        "a.pl\nb.ai\nc.com\n",
+        "0.0.0.0 a.pl\n",
+        "||a.pl^\n",
+        "a.pl CNAME .\n",
+    ] {
+        dir.pipe(list, "build -o f").succeeds().says("domain names");
+    }
 }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use same_file::{Handle, is_same_file};
 use tamis::binding::OutputFile;
 
@@ -192,9 +192,9 @@ fn earlier_in_stdout(has_state: bool) -> Result<Option<Earlier>> {
     // Standard output is open for writing only. On Linux this opens its file anew.
     match File::open("/proc/self/fd/1") {
         Ok(file) => Earlier::read(&file),
+        // A line that ran on from an unfinished one would be lost, with its key saved.
         Err(_) if has_state => {
-            console::warn("cannot see whether the output ends in a whole line; -o FILE can");
-            Ok(None)
+            bail!("cannot see whether its file ends in a whole line; name that file with -o")
         }
         Err(_) => Ok(None),
     }

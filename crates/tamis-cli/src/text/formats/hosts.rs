@@ -159,6 +159,7 @@ fn allowed<'a>(name: &'a [u8], covers: bool, add: &mut impl FnMut(Entry<'a>)) ->
         name: beneath(name).unwrap_or(name),
         covers: covers || beneath(name).is_some(),
         allows: true,
+        is_wildcard: !covers && beneath(name).is_some(),
         ..Rule::default()
     };
     listed(name, covers, Syntax::Resolver, &mut |_| {

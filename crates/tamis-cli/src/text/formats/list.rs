@@ -32,6 +32,9 @@ impl List {
             let line = options.uncommented(line).trim_ascii();
             match self.kind {
                 Kind::Domain => self.pick_names(line, is_lenient, options, sink),
+                Kind::Ip if is_negated(line) && options.purpose != Purpose::Query => {
+                    Err(Fault::Negated)
+                }
                 _ if line.is_empty() || opens_note(line) => Ok(()),
                 kind => pick_entry(line, kind, sink),
             }
@@ -105,6 +108,17 @@ impl List {
         }
         Ok(())
     }
+}
+
+/// Whether `line` is like `!10.1.0.0/16`, which to pf and Postfix is an exception.
+#[inline]
+fn is_negated(line: &[u8]) -> bool {
+    line.strip_prefix(b"!").is_some_and(|rest| {
+        let rest = rest.trim_ascii_start();
+        let (entry, note) = split_note(rest, Kind::Ip);
+        let is_prose = rest.len() + 1 < line.len() && note.len() > 1;
+        !is_prose && Kind::of(entry) == Some(Kind::Ip)
+    })
 }
 
 /// Whether the entry is well spelled is the library's to judge.

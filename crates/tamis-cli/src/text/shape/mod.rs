@@ -5,7 +5,7 @@ mod columns;
 mod sample;
 
 use super::bytes::{Buffer, Elements, starts_array};
-use super::entry::Kind;
+use super::entry::{Kind, may_be_files};
 use super::error::Error;
 use super::formats::header::{self, Header};
 use super::formats::json;
@@ -72,13 +72,23 @@ pub fn decide(buffer: &mut Buffer, options: &Options) -> Result<Shape, Error> {
         }
     }
     let is_picked = !matches!(shape.parser.layout, Layout::Lines) && shape.parser.part_count() == 1;
-    if options.wanted == Wanted::Any && shape.kind.is_none() && is_picked {
+    if options.wanted == Wanted::Any && !matches!(options.format, Format::Hosts) && is_picked {
         let (mut look, mut rows) = (Look::default(), Rows::default());
         look.extend(buffer, options, |_, _| false)?;
-        let text = look.of(buffer, options).text;
+        let sample = look.of(buffer, options);
+        let text = sample.text;
         // A bad row is met again, and reported, in its turn.
         let _ = shape.parser.split(text, shape.numbering, &mut rows);
-        shape.kind = kind_of_most(rows.keys(text).take(SAMPLE_LINES));
+        let keys = Vec::from_iter(rows.keys(text).take(SAMPLE_LINES));
+        shape.kind = shape.kind.or_else(|| kind_of_most(keys.iter().copied()));
+        let names = match shape.parser.layout {
+            Layout::List(_) => &sample.lines,
+            _ => &keys,
+        };
+        if shape.kind == Some(Kind::Domain) && may_be_files(names) {
+            let what = "names of files or of domains; say which with --keys text or --keys domain";
+            return Err(sample.refusal(what, options));
+        }
     }
     Ok(shape)
 }
