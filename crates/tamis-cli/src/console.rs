@@ -1,5 +1,6 @@
 //! Results go to standard output, and everything else to standard error.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -7,11 +8,24 @@ use anyhow::Result;
 
 use crate::progress;
 
+thread_local!(static IS_SILENT: Cell<bool> = const { Cell::new(false) });
+
 /// Writes a line to standard error. Unlike `eprintln!`, it survives that being closed or full.
 pub fn note(message: impl Display) {
+    if IS_SILENT.get() {
+        return;
+    }
     // One write, so that the lines of processes that share a log stay apart.
     let line = format!("{message}\n");
     progress::suspend(|| drop(io::stderr().write_all(line.as_bytes())));
+}
+
+/// Runs `work` without this thread's notes, for input that has had them once.
+pub fn silently<T>(work: impl FnOnce() -> T) -> T {
+    IS_SILENT.set(true);
+    let outcome = work();
+    IS_SILENT.set(false);
+    outcome
 }
 
 pub fn warn(message: impl Display) {

@@ -50,6 +50,16 @@ impl Access {
         self.load(path).map(CheckedFilter::new)
     }
 
+    pub fn load_with_values(self, path: &Path) -> Result<CheckedFilter> {
+        let filter = self.load_to_ask(path)?;
+        ensure!(
+            filter.has_values(),
+            "{} has no values; build it with --value or --label-inputs",
+            path.display()
+        );
+        Ok(filter)
+    }
+
     /// For the commands that also take a window filter.
     #[allow(unsafe_code)]
     pub fn load_any_kind(self, path: &Path) -> Result<AnyFilter> {
@@ -110,10 +120,15 @@ pub fn save(build: CheckedBuild, target: &Target) -> Result<u64> {
 
 fn summary(filter: &AnyFilter) -> String {
     let (kind, size) = (filter.kind(), Size(filter.size_in_bytes()));
+    let values = match filter.labels().len() as u64 {
+        _ if !filter.has_values() => String::new(),
+        0 => " with integer values".into(),
+        count => format!(" with {}", counted(count, "text value")),
+    };
     match filter.key_count() {
         0 => format!("{kind} filter, no keys, {size}"),
         key_count => format!(
-            "{kind} filter, {}, {size}, {:.2} bits a key, false-positive rate {}",
+            "{kind} filter, {}{values}, {size}, {:.2} bits a key, false-positive rate {}",
             counted(key_count, "key"),
             filter.bits_per_key(),
             units::rate(filter.fpr())

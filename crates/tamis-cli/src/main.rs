@@ -45,6 +45,7 @@ struct Cli {
 enum Command {
     Build(build::Args),
     Check(check::Args),
+    Get(check::GetArgs),
     Add(add::Args),
     Remove(remove::Args),
     Merge(merge::Args),
@@ -69,6 +70,7 @@ fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Build(args) => build::run(args),
         Command::Check(args) => check::run(args),
+        Command::Get(args) => check::get(args),
         Command::Add(args) => add::run(args),
         Command::Remove(args) => remove::run(args),
         Command::Merge(args) => merge::run(args),

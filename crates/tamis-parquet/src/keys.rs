@@ -32,7 +32,7 @@ const BATCH_BYTES: usize = 1 << 20;
 /// ```
 pub struct KeyReader {
     file: ParquetFile,
-    /// One for each part of a key.
+    /// One for each part of a key, and then any of values.
     columns: Vec<Column>,
     key_types: KeyTypes,
     /// For all but a single column of integers or bytes, which needs no value made of each entry.
@@ -152,6 +152,33 @@ fn key_type_of(column: &Column) -> Result<KeyType> {
 }
 
 impl KeyReader {
+    /// Starts again, and gives [`Keys::Values`] in which each key is followed by its row's `column`.
+    ///
+    /// That may also hold floats, which become their digits. A null or a NaN in it is an empty string.
+    ///
+    /// # Errors
+    /// If the column is unknown or has another type, or if any column is a list.
+    pub fn with_values(mut self, column: &str) -> Result<Self> {
+        let value = self.file.columns_named(&[column])?.remove(0);
+        if !matches!(value.column_type, ColumnType::Float { bits: 32 | 64 })
+            && key_type_of(&value).is_err()
+        {
+            return Err(Error::unsupported(format!(
+                "column {:?} is of type {}; values come from numbers, strings and dates",
+                value.name, value.column_type
+            )));
+        }
+        self.columns.push(value);
+        if let Some(list) = self.columns.iter().find(|it| it.is_repeated) {
+            return Err(Error::unsupported(format!(
+                "column {:?} has several entries in a row, so keys and values do not pair up",
+                list.name
+            )));
+        }
+        self.rows = Some(Rows::ending_in_values());
+        Ok(self)
+    }
+
     /// The types of a filter of these keys. That of a binary column is [`KeyType::Hex`].
     pub fn key_types(&self) -> KeyTypes {
         self.key_types

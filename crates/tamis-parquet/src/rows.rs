@@ -16,7 +16,7 @@ use crate::file::ParquetFile;
 enum Cell {
     Value(KeyRef<'static>),
     Bytes(ByteArray),
-    /// A decimal of more than 128 bits.
+    /// A float, or a decimal of more than 128 bits.
     Digits(String),
 }
 
@@ -77,9 +77,18 @@ pub(crate) struct Rows {
     cursors: Vec<Cursor>,
     /// Owns the bytes that a batch lends out.
     lent: Vec<Cell>,
+    /// Whether the last column holds values, where a null must not hide the row's key.
+    ends_in_values: bool,
 }
 
 impl Rows {
+    pub fn ending_in_values() -> Self {
+        Self {
+            ends_in_values: true,
+            ..Self::default()
+        }
+    }
+
     /// The cells of the next rows that have no null, up to about `most_bytes`. None are left if it is empty.
     pub fn next_batch(
         &mut self,
@@ -94,6 +103,11 @@ impl Rows {
             let row_count = self.cursors.iter().map(|it| it.entries.len()).min();
             for _ in 0..row_count.unwrap_or(0) {
                 let start = self.lent.len();
+                if self.ends_in_values
+                    && let Some(values) = self.cursors.last_mut()
+                {
+                    values.entries[0].get_or_insert(Cell::Value(KeyRef::Str("")));
+                }
                 let cursors = self.cursors.iter_mut();
                 self.lent
                     .extend(cursors.filter_map(|it| it.entries.pop_front()?));
@@ -150,9 +164,17 @@ fn cells_of(stored: Stored, column_type: ColumnType) -> Result<Vec<Cell>> {
         Stored::Int64(values) => values.into_iter().map(of_int).collect(),
         Stored::Int96(values) => (values.iter().map(|value| of_int96(value.data()))).collect(),
         Stored::Bytes(values) => (values.into_iter().map(|it| of_bytes(it, column_type))).collect(),
-        Stored::Float(_) | Stored::Double(_) => None,
+        Stored::Float(values) => Some(values.into_iter().map(of_float).collect()),
+        Stored::Double(values) => Some(values.into_iter().map(of_float).collect()),
     };
     cells.ok_or_else(|| Error::corrupt("the column's type does not match its values"))
+}
+
+fn of_float(float: impl Into<f64> + ToString + Copy) -> Cell {
+    Cell::Digits(match float.into().is_nan() {
+        true => String::new(),
+        false => float.to_string(),
+    })
 }
 
 fn of_integer(int: i64, column_type: ColumnType) -> Option<KeyRef<'static>> {

@@ -1,12 +1,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::PossibleValuesParser;
 use tamis::binding::{CheckedBuild, Value};
-use tamis::{Builder, KeyTypes, Kind, ThresholdLayout};
+use tamis::{Builder, CheckedHasher, KeyTypes, Kind, Merge, ThresholdLayout};
 
-use crate::input::{InputArgs, Purpose};
+use crate::input::{InputArgs, Inputs, Keys, Purpose, ValueArgs};
 use crate::target::Target;
 use crate::{Outcome, console, filter_file, memory, parse};
 
@@ -18,6 +18,8 @@ Examples:
   tamis build hosts.gz --format hosts --except allowed.txt --min-keys 1000 -o denied.tamis
   tamis build users.csv --column email --ignore-case --fpr 1e-6 -o users.tamis
   tamis build hashes.txt --keys hex --field 1 --delimiter : --memory 512M -o breached.tamis
+  tamis build ads.txt malware.txt --label-inputs -o lists.tamis
+  tamis build words.csv --column word --value count --bands 1,10,100 -o words.tamis
   seq 1000000 | tamis build --keys int --capacity 5M -o ids.tamis")]
 pub struct Args {
     /// Where to write the filter
@@ -70,6 +72,9 @@ pub struct Args {
 
     #[command(flatten)]
     input: InputArgs,
+
+    #[command(flatten)]
+    values: ValueArgs,
 
     #[command(flatten)]
     rules: RuleArgs,
@@ -131,7 +136,7 @@ fn kind_names() -> PossibleValuesParser {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let builder = args.builder()?;
-    let mut inputs = args.input.resolve()?;
+    let mut inputs = args.input.resolve()?.with_values(&args.values)?;
     // The room that a cap leaves for input is that of one thread.
     if args.memory.is_none() {
         inputs = inputs.with_threads(args.threads);
@@ -141,7 +146,11 @@ pub fn run(args: Args) -> Result<Outcome> {
     exceptions.spare(&args.output)?;
     let target = Target::for_filter(&args.output, args.force)?;
     let key_types = args.rules.keys.map_or_else(|| inputs.key_types(), Ok)?;
-    let mut build = CheckedBuild::new(builder.clone().key_types(key_types))?;
+    let start = |key_types| match args.values.are_given() {
+        true => CheckedBuild::with_values(builder.clone().key_types(key_types)),
+        false => CheckedBuild::new(builder.clone().key_types(key_types)),
+    };
+    let mut build = start(key_types)?;
     if !args.except.is_empty() {
         // Before any input is read, as not every kind takes exceptions.
         build.hasher_for_exceptions().context("--except")?;
@@ -149,12 +158,29 @@ pub fn run(args: Args) -> Result<Outcome> {
     if args.rules.keys.is_none() {
         // Only now, as it waits for input and a slip in the options should not.
         drop(build);
-        build = CheckedBuild::new(builder.key_types(inputs.infer_key_types()?))?;
+        build = start(inputs.infer_key_types()?)?;
     }
 
-    let key_count = inputs.read_hashes(build.hasher_for_inserts(), Purpose::Insert, |keys| {
-        filter_file::insert(&mut build, keys).with_context(|| target.failure())
-    })?;
+    let hasher = build.hasher_for_inserts();
+    let explain = |error| with_places(error, &inputs, &hasher);
+    let mut input_index = 0;
+    let mut insert = |keys: Keys| {
+        if keys.are_exceptions || !args.values.are_given() {
+            return filter_file::insert(&mut build, keys);
+        }
+        ensure!(
+            keys.input_index() >= input_index || args.values.merge() != Some(Merge::First),
+            "Adblock rules count only after all other lists, so with --merge first name them last"
+        );
+        if !keys.hashes.is_empty() {
+            input_index = keys.input_index();
+        }
+        (build.insert_hashed_with_values(keys.hasher.clone(), keys.hashes, &keys.values()))
+            .map_err(|error| keys.locate(error))
+    };
+    let insert = |keys: Keys| insert(keys).with_context(|| target.failure());
+    let key_count =
+        (inputs.read_hashes(hasher.clone(), Purpose::Insert, insert)).map_err(explain)?;
     // A download that failed leaves none.
     let may_start_empty = build.takes_inserts() && (!target.path().exists() || inputs.is_null());
     ensure!(
@@ -173,8 +199,21 @@ pub fn run(args: Args) -> Result<Outcome> {
         }
     }
     let _lock = target.lock_if_in_use()?;
-    filter_file::save(build, &target)?;
+    filter_file::save(build, &target).map_err(explain)?;
     Ok(Outcome::Success)
+}
+
+/// If `error` is that a key has two values, adds the lines that give them. The build knows only its hash.
+fn with_places(error: anyhow::Error, inputs: &Inputs, hasher: &CheckedHasher) -> anyhow::Error {
+    let Some(hash) = error.downcast_ref().and_then(tamis::Error::key_hash) else {
+        return error;
+    };
+    let mut places = inputs.places_of(hasher.clone(), hash).unwrap_or_default();
+    if places.len() < 2 {
+        places
+            .push("only a file that is named as an input can be read again to find the key".into());
+    }
+    anyhow!("{error:#} with --merge\n  {}", places.join("\n  "))
 }
 
 impl Args {
@@ -192,6 +231,7 @@ impl Args {
             ("note", self.note.as_deref().into()),
             ("trim", rules.trim.into()),
             ("ignore_case", rules.ignore_case.into()),
+            ("merge", self.values.merge().map(Merge::name).into()),
             ("layout", shape.layout.map(ThresholdLayout::name).into()),
             ("block_bits", shape.block_bits.into()),
             ("threshold_bits", shape.threshold_bits.into()),
@@ -199,6 +239,8 @@ impl Args {
             ("probes", shape.probes.into()),
         ];
         let set = |builder: Builder, (name, value)| builder.option(name, value);
-        Ok(options.into_iter().try_fold(Builder::new(), set)?)
+        Ok(options
+            .into_iter()
+            .try_fold(self.values.rounding(Builder::new()), set)?)
     }
 }

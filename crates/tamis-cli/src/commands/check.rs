@@ -1,8 +1,11 @@
+//! `tamis check` and `tamis get`, which differ only in what they print.
+
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use tamis::Filter;
 use tamis::binding::CheckedFilter;
 
 use crate::Outcome;
@@ -22,9 +25,33 @@ Examples:
   tamis check customers.tamis orders.csv --column customer_id > candidates.csv
   echo free-prizes.example | tamis check -q denied.tamis && echo denied")]
 pub struct Args {
-    /// The filter
-    file: PathBuf,
+    #[command(flatten)]
+    choice: Choice,
 
+    #[command(flatten)]
+    query: Query,
+}
+
+/// Print the lines whose keys may be in a filter, each with its value
+///
+/// A key that was put in always gets its own value. Any other key gets none, except at the filter's
+/// false-positive rate, and then a valid one.
+///
+/// A line gains a tab and the value, a table the column `value`, and a JSON object the field
+/// `tamis_value`. The exit status is 0 if a line was printed and 1 if none was.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tamis build ads.txt malware.txt --label-inputs -o lists.tamis
+  echo free-prizes.example | tamis get lists.tamis
+  tamis get lists.tamis queries.csv --column query > blocked.csv")]
+pub struct GetArgs {
+    #[command(flatten)]
+    query: Query,
+}
+
+#[derive(clap::Args, Default)]
+struct Choice {
     /// Select the other lines: those certainly not in the filter, and blank ones
     ///
     /// That leaves out the absent keys that pass by chance. To keep every new line, use `dedup --state`.
@@ -38,6 +65,12 @@ pub struct Args {
     /// Print nothing, and stop at the first selected line
     #[arg(short, long)]
     quiet: bool,
+}
+
+#[derive(clap::Args)]
+struct Query {
+    /// The filter
+    file: PathBuf,
 
     /// Also match a domain name if a name above it, other than a top-level one, is in the filter
     #[arg(long)]
@@ -59,12 +92,14 @@ struct Question<'a> {
     filter: &'a CheckedFilter,
     is_inverted: bool,
     prints_rows: bool,
+    prints_values: bool,
 }
 
 /// The rows of one batch that were selected.
 #[derive(Default)]
 struct Selection {
     answers: Vec<bool>,
+    values: Vec<Option<u32>>,
     count: u64,
     text: Vec<u8>,
 }
@@ -73,15 +108,22 @@ impl Question<'_> {
     fn select(&self, keys: Keys, selection: &mut Selection) {
         let Selection {
             answers,
+            values,
             count,
             text,
         } = selection;
+        text.clear();
+        if self.prints_values {
+            values.resize(keys.hashes.len(), None);
+            (self.filter.get_hashed(keys.hasher, keys.hashes, values)).expect("it has values");
+            *count = keys.write_with_values(values, self.filter.labels(), text) as u64;
+            return;
+        }
         answers.resize(keys.hashes.len(), false);
         self.filter
             .contains_hashed(keys.hasher, keys.hashes, answers);
         let rows = keys.answered(answers);
         let rows = rows.filter(|(_, answer)| answer.unwrap_or(false) != self.is_inverted);
-        text.clear();
         *count = match self.prints_rows {
             true => rows.map(|(row, _)| row.write_to(text)).count(),
             false => rows.count(),
@@ -90,8 +132,19 @@ impl Question<'_> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let prints_rows = !args.count && !args.quiet;
-    let filter = args.access.load_to_ask(&args.file)?;
+    ask(args.query, args.choice, false)
+}
+
+pub fn get(args: GetArgs) -> Result<Outcome> {
+    ask(args.query, Choice::default(), true)
+}
+
+fn ask(args: Query, choice: Choice, prints_values: bool) -> Result<Outcome> {
+    let prints_rows = !choice.count && !choice.quiet;
+    let filter = match prints_values {
+        true => args.access.load_with_values(&args.file)?,
+        false => args.access.load_to_ask(&args.file)?,
+    };
     let hasher = match args.subdomains {
         true => filter.hasher_for_subdomains().with_context(|| {
             let name = args.file.display();
@@ -103,15 +156,17 @@ pub fn run(args: Args) -> Result<Outcome> {
         .input
         .resolve()?
         .with_threads(args.threads)
-        .hiding_keys(args.quiet);
+        .appending_values(prints_values)
+        .hiding_keys(choice.quiet);
     if prints_rows {
         inputs = inputs.printing()?;
     }
 
     let question = Question {
         filter: &filter,
-        is_inverted: args.invert_match,
+        is_inverted: choice.invert_match,
         prints_rows,
+        prints_values,
     };
     let (mut headers, mut selected) = (RowPrinter::default(), 0);
     let select = |keys: Keys, selection: &mut Selection| question.select(keys, selection);
@@ -127,7 +182,7 @@ pub fn run(args: Args) -> Result<Outcome> {
                 console::print(&selection.text)?;
             }
         }
-        Ok(if args.quiet && selected > 0 {
+        Ok(if choice.quiet && selected > 0 {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
@@ -135,7 +190,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     inputs.read_prepared(hasher, Purpose::Query, select, print)?;
 
-    if args.count && !args.quiet {
+    if choice.count && !choice.quiet {
         console::print(format!("{selected}\n")).or_else(ClosedPipe::forgive)?;
     }
     Ok(if selected > 0 {

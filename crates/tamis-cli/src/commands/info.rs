@@ -5,10 +5,11 @@ use tamis::binding::Value;
 use tamis::{Filter, Kind};
 
 use crate::filter_file::Access;
+use crate::text::without_controls;
 use crate::units::{self, Count, Size};
 use crate::{Outcome, console};
 
-/// Describe a filter: its kind, keys, size, rate, key rules and note
+/// Describe a filter: its kind, keys, size, rate, key rules, values and note
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -69,7 +70,9 @@ fn for_people(name: &str, value: Value, kind: Kind) -> String {
             };
             format!("{}{qualifier}", Count(count))
         }
-        ("capacity" | "exceptions" | "window_keys", Value::Int(count)) => Count(count).to_string(),
+        ("capacity" | "exceptions" | "labels" | "window_keys", Value::Int(count)) => {
+            Count(count).to_string()
+        }
         ("bytes", Value::Int(bytes)) => format!("{} ({})", Count(bytes), Size(bytes)),
         ("bits_per_key", Value::Float(bits)) => format!("{bits:.2}"),
         ("fpr", Value::Float(rate)) => units::rate(rate),
@@ -81,16 +84,4 @@ fn for_people(name: &str, value: Value, kind: Kind) -> String {
         }
         (_, other) => other.to_string(),
     }
-}
-
-/// `text` with what a terminal would obey, or would reorder text by, as the escapes of JSON.
-///
-/// A note comes with its file, so from anybody.
-fn without_controls(text: &str) -> String {
-    let is_layout = |c| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let shown = |c: char| match c.is_control() || is_layout(c) {
-        true => format!("\\u{:04x}", u32::from(c)),
-        false => c.to_string(),
-    };
-    text.chars().map(shown).collect()
 }

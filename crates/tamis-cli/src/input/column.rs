@@ -8,13 +8,18 @@ use tamis_parquet::{KeyReader, Keys, ParquetFile};
 
 use super::batch::Batch;
 use super::spelling::{spell, spellable};
+use crate::text::{Options, ValueAt};
 
 /// A column for each part of a key, not yet read.
 pub struct Column(KeyReader);
 
 impl Column {
-    pub fn open(path: &Path, names: &[String]) -> Result<Self> {
-        Ok(Self(ParquetFile::open(path)?.into_keys_of(names)?))
+    pub fn open(path: &Path, names: &[String], value: Option<&ValueAt>) -> Result<Self> {
+        let keys = ParquetFile::open(path)?.into_keys_of(names)?;
+        Ok(Self(match value {
+            Some(ValueAt::Column(name)) => keys.with_values(name)?,
+            _ => keys,
+        }))
     }
 
     /// The types of a filter built from these columns.
@@ -23,7 +28,7 @@ impl Column {
     }
 
     /// Starts to read the values for a filter of `wanted` keys.
-    pub fn read_as(self, wanted: KeyTypes, skips_bad: bool) -> Result<ColumnReader> {
+    pub fn read_as(self, wanted: KeyTypes, options: &Options) -> Result<ColumnReader> {
         let stored = self.key_types();
         let parts = stored.parts().zip(wanted.parts());
         let parts = Vec::from_iter(parts.map(|(stored, wanted)| Part { stored, wanted }));
@@ -40,7 +45,8 @@ impl Column {
             keys: self.0,
             parts,
             next_number: 1,
-            skips_bad,
+            skips_bad: options.skips_bad,
+            has_values: options.value.is_some(),
         })
     }
 }
@@ -103,6 +109,7 @@ pub struct ColumnReader {
     parts: Vec<Part>,
     next_number: u64,
     skips_bad: bool,
+    has_values: bool,
 }
 
 impl ColumnReader {
@@ -116,7 +123,7 @@ impl ColumnReader {
             Some(Keys::Unsigned(values)) => Batch::Unsigned(values),
             Some(Keys::Bytes(values)) => {
                 let is_binary = parts[0].stored == KeyType::Hex && parts[0].wanted == KeyType::Hex;
-                block.load_values(&values, 1, number, false, |_, &bytes, text| {
+                block.load_values(&values, (1, false), number, false, |_, &bytes, text| {
                     if is_binary {
                         text.extend(bytes);
                     }
@@ -129,16 +136,23 @@ impl ColumnReader {
                 }
             }
             Some(Keys::Values(values)) => {
-                self.next_number += (values.len() / parts.len()) as u64;
-                match unspelled(parts, &values) {
+                self.next_number +=
+                    (values.len() / (parts.len() + usize::from(self.has_values))) as u64;
+                match (!self.has_values)
+                    .then(|| unspelled(parts, &values))
+                    .flatten()
+                {
                     Some(values) => Batch::Values(values),
                     None => {
                         block.load_values(
                             &values,
-                            parts.len(),
+                            (parts.len(), self.has_values),
                             number,
                             self.skips_bad,
-                            |part, &value, text| parts[part].spell(value, text),
+                            |part, &value, text| match parts.get(part) {
+                                Some(part) => part.spell(value, text),
+                                None => spell(value, text).map(|()| true),
+                            },
                         )?;
                         Batch::Spelled(block)
                     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use memchr::{memchr, memmem};
 use tamis::{KeyHasher, KeyType};
 
-use crate::text::{Block, Delimiter, Format, Mark, Options, Purpose, Row, comment_advice};
+use crate::text::{Block, Delimiter, Format, Mark, Options, Purpose, Row, ValueAt, comment_advice};
 
 /// What parts the fields of tables, logs and lists of digests.
 const SEPARATORS: &[u8] = b",;\t|: ";
@@ -49,6 +49,10 @@ pub fn find<'b>(
         Format::Field(indices, Delimiter::Byte(byte)) => (indices.iter().max().copied(), *byte),
         _ => (None, 0),
     };
+    let last_field = match options.value {
+        Some(ValueAt::Field(index)) => last_field.map(|last| last.max(index)),
+        _ => last_field,
+    };
     let is_undivided = |row: &[u8]| memchr(delimiter, row).is_none() && has_separator(row);
     let has_open_quote = |row: &[u8]| {
         let mut fields = row
@@ -81,6 +85,17 @@ pub fn find<'b>(
         &marked(Mark::SpansRows),
         "is in a row whose quoted cell spans what look like rows; if quotes are text, use --no-quotes",
     );
+    let dotted = || {
+        block
+            .values()
+            .enumerate()
+            .filter(|(_, it)| it.contains(&b'.'))
+    };
+    doubt(
+        options.has_bands && dotted().all(|(_, value)| may_be_thousands(value)),
+        &|| Some(block.row_of(dotted().next()?.0 * block.part_count())),
+        "has a value whose dot is read as a decimal point; if it marks thousands, remove it",
+    );
 
     // A misspelled key of another type is an error.
     let types = Vec::from_iter(rules.key_types().into_iter().flat_map(|it| it.parts()));
@@ -101,7 +116,7 @@ pub fn find<'b>(
         };
     }
     doubt(
-        block.unit() == "value" && has_text,
+        matches!(block.unit(), "value" | "key") && has_text,
         key_where!(|key| memchr(b'\n', key).is_some()),
         "has a line end, so a list of lines cannot spell it",
     );
@@ -149,6 +164,10 @@ pub fn find<'b>(
 
 fn has_separator(text: &[u8]) -> bool {
     (text.trim_ascii().iter()).any(|byte| SEPARATORS.contains(byte))
+}
+
+fn may_be_thousands(number: &[u8]) -> bool {
+    number.len() <= 7 && matches!(number, [b'1'..=b'9', .., b'.', _, _, _])
 }
 
 /// `="007"` is how exports keep a spreadsheet from dropping the zeros.

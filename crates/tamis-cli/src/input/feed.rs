@@ -84,8 +84,8 @@ impl<'a> Feed<'a> {
     }
 
     fn open(&mut self, source: &Source) -> Result<Option<Header>> {
-        if let Some(column) = open_column(source, &self.options.format)? {
-            let reader = column.read_as(self.key_types, self.options.skips_bad)?;
+        if let Some(column) = open_column(source, self.options)? {
+            let reader = column.read_as(self.key_types, self.options)?;
             self.reader = Some(Reader::Column(Box::new(reader)));
             return Ok(None);
         }
@@ -97,10 +97,12 @@ impl<'a> Feed<'a> {
 }
 
 /// The column of keys, if `source` is a Parquet file.
-pub fn open_column(source: &Source, format: &Format) -> Result<Option<Column>> {
-    match (source.parquet_path(), format) {
+pub fn open_column(source: &Source, options: &Options) -> Result<Option<Column>> {
+    match (source.parquet_path(), &options.format) {
         (None, _) => Ok(None),
-        (Some(path), Format::Column(names, _)) => Column::open(path, names).map(Some),
+        (Some(path), Format::Column(names, _)) => {
+            Column::open(path, names, options.value.as_ref()).map(Some)
+        }
         (Some(_), _) => bail!("this is a Parquet file; pick its keys with --column NAME"),
     }
 }

@@ -11,12 +11,14 @@ use tamis::{CheckedHasher, KeyType, KeyTypes};
 
 use super::feed::open_column;
 use super::hashing::{key_type_of, wanted_by};
-use super::pass::{Keys, Pass, Piece};
+use super::keys::Keys;
+use super::pass::{Pass, Piece};
 use super::report::Report;
 use super::source::{Source, is_regular_file};
-use crate::console::note;
+use super::values::ValueArgs;
+use crate::console::{self, note};
 use crate::progress::Progress;
-use crate::text::{Format, Options, Purpose, Reader, Wanted};
+use crate::text::{Format, Options, Purpose, Reader, Wanted, excerpt};
 use crate::units::counted;
 
 pub const ONLY_HASHES: &str =
@@ -38,8 +40,7 @@ impl Inputs {
     pub fn new(paths: &[PathBuf], options: Options, min_keys: Option<u64>) -> Result<Self> {
         let (sources, mut stored_types) = (Source::all(paths)?, None);
         for source in &sources {
-            let column =
-                open_column(source, &options.format).with_context(|| source.to_string())?;
+            let column = open_column(source, &options).with_context(|| source.to_string())?;
             stored_types = stored_types.or(column.map(|column| column.key_types()));
         }
         Ok(Self {
@@ -52,9 +53,52 @@ impl Inputs {
         })
     }
 
-    /// Further inputs, with the same options.
+    /// Has each key read with the value that `args` give it.
+    pub fn with_values(mut self, args: &ValueArgs) -> Result<Self> {
+        args.apply(&mut self.options, &mut self.sources)?;
+        Ok(self)
+    }
+
+    /// For a command that adds a value to each row that it prints.
+    pub fn appending_values(mut self, appends: bool) -> Self {
+        self.options.appends_values = appends;
+        self
+    }
+
+    /// A line for each value that the key with this `hash` has, in the inputs that can be read again.
+    pub fn places_of(&self, hasher: CheckedHasher, hash: u64) -> Result<Vec<String>> {
+        const MOST_PLACES: usize = 10;
+        let paths = Vec::from_iter(
+            self.sources
+                .iter()
+                .filter_map(|it| Some(it.file_path()?.into())),
+        );
+        let files = Self::new(&paths, self.options.clone(), None)?.with_threads(self.max_threads);
+        let (mut values, mut places) = (Vec::new(), Vec::new());
+        let look = |keys: Keys| {
+            for (index, value) in keys.spelled_values().enumerate() {
+                if keys.hashes[index] == hash
+                    && values.len() < MOST_PLACES
+                    && values.iter().all(|known| known != value)
+                {
+                    values.push(value.to_vec());
+                    let (place, key) = (keys.place_of(index), keys.shown(index));
+                    places.push(format!("{place}: {key} has {}", excerpt(value)));
+                }
+            }
+            Ok(())
+        };
+        console::silently(|| files.read_hashes(hasher, Purpose::Insert, look))?;
+        Ok(places)
+    }
+
+    /// Further inputs, with the same options but no values.
     pub fn alongside(&self, paths: &[PathBuf]) -> Result<Self> {
-        let others = Self::new(paths, self.options.clone(), None)?;
+        let options = Options {
+            value: None,
+            ..self.options.clone()
+        };
+        let others = Self::new(paths, options, None)?;
         let reads_stdin = |it: &Self| it.sources.iter().any(Source::is_standard_input);
         ensure!(
             !(reads_stdin(&others) && reads_stdin(self)),

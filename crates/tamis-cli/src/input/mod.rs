@@ -10,13 +10,17 @@ mod doubts;
 mod feed;
 mod hashing;
 mod inputs;
+mod keys;
 mod pass;
 mod report;
 mod source;
 mod spelling;
+mod values;
 
 pub use args::InputArgs;
 pub use inputs::{Inputs, ONLY_HASHES};
-pub use pass::{Keys, Piece};
+pub use keys::Keys;
+pub use pass::Piece;
+pub use values::ValueArgs;
 
 pub use crate::text::Purpose;

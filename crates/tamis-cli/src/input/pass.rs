@@ -7,10 +7,11 @@ use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
 use tamis::{CheckedHasher, KeyTypes};
 
-use super::batch::{Batch, Row};
+use super::batch::Batch;
 use super::doubts::{self, Raised, why_malformed};
 use super::feed::{Event, Feed};
 use super::hashing::Hasher;
+use super::keys::Keys;
 use super::report::{Report, told};
 use super::source::Source;
 use crate::console::warn;
@@ -21,37 +22,6 @@ pub enum Piece<'a> {
     /// The header row of a table.
     Header(&'a Header),
     Keys(Keys<'a>),
-}
-
-/// A batch of rows, and a hash for each of their keys.
-#[derive(Clone, Copy)]
-pub struct Keys<'a> {
-    batch: &'a Batch,
-    pub hashes: &'a [u64],
-    /// What the hashes do not tell, for a filter that takes them to adopt: the type and the lengths
-    /// of the keys.
-    pub hasher: &'a CheckedHasher,
-    /// Whether the list says that they must not match, as Adblock's `@@` does.
-    pub are_exceptions: bool,
-}
-
-impl<'a> Keys<'a> {
-    /// The keys as they are spelled, if they have one part. Those of a text or domain filter always are.
-    pub fn texts(self) -> Vec<&'a [u8]> {
-        let block = self.batch.spelled();
-        block.map_or(Vec::new(), |block| block.keys().collect())
-    }
-
-    /// Pairs each row with the answer for its hash. A blank row has none; for a row of several
-    /// keys, it is whether any of theirs is yes.
-    #[inline]
-    pub fn answered(self, answers: &'a [bool]) -> impl Iterator<Item = (Row<'a>, Option<bool>)> {
-        self.batch.rows().map(|(row, keys)| match answers[keys] {
-            [] => (row, None),
-            [answer] => (row, Some(answer)),
-            ref several => (row, Some(several.contains(&true))),
-        })
-    }
 }
 
 /// One event of the feed, and all that is made of it. `T` is the command's part.
@@ -107,10 +77,11 @@ impl<T: Default + Send> Pass<'_, T> {
             format: Format::Lines,
             ..Options::default()
         };
-        let listed = listed.into_iter().map(|entries| (entries, false));
-        for (entries, are_exceptions) in listed.chain([(allowed, true)]) {
+        let listed = (listed.into_iter().zip(sources)).map(|it| (it, false));
+        let allowed = sources.last().map(|last| ((allowed, last), true));
+        for ((entries, list), are_exceptions) in listed.chain(allowed) {
             if flow.is_continue() && !entries.is_empty() {
-                let source = Source::of_text("the Adblock rules", entries, &as_lines)?;
+                let source = list.with_text(entries, &as_lines)?;
                 let no_rules = &mut [Rules::default()];
                 flow = self.read(&[source], are_exceptions, no_rules, report, visit)?;
             }
@@ -151,6 +122,8 @@ impl<T: Default + Send> Pass<'_, T> {
                     report.pass_on(hasher.merge(learned)?, source, &job.batch);
                     let keys = Keys {
                         batch: &job.batch,
+                        source,
+                        options: self.options,
                         hashes: &job.hashes,
                         hasher: &settled,
                         are_exceptions,
@@ -180,9 +153,8 @@ impl<T: Default + Send> Pass<'_, T> {
             },
             work: &|job| {
                 if matches!(job.event, Event::Rows) {
-                    let outcome = self
-                        .work_on(job)
-                        .with_context(|| sources[job.source_index].to_string());
+                    let source = &sources[job.source_index];
+                    let outcome = (self.work_on(job, source)).with_context(|| source.to_string());
                     job.event = outcome.map_or_else(Event::Failure, |()| Event::Rows);
                 }
             },
@@ -195,8 +167,11 @@ impl<T: Default + Send> Pass<'_, T> {
         Hasher(self.start.clone())
     }
 
-    fn work_on(&self, job: &mut Job<T>) -> Result<()> {
+    fn work_on(&self, job: &mut Job<T>, source: &Source) -> Result<()> {
         job.fault = job.batch.split().err().map(Into::into);
+        if let Batch::Spelled(block) = &mut job.batch {
+            job.fault = self.drop_bad_values(block).err().or(job.fault.take());
+        }
         let mut hasher = self.hasher();
         if let Err(error) = hasher.hash(&job.batch, &mut job.hashes) {
             let Batch::Spelled(block) = &mut job.batch else {
@@ -220,6 +195,8 @@ impl<T: Default + Send> Pass<'_, T> {
         }
         let keys = Keys {
             batch: &job.batch,
+            source,
+            options: self.options,
             hashes: &job.hashes,
             hasher: &hasher.0,
             are_exceptions: false,
@@ -229,24 +206,49 @@ impl<T: Default + Send> Pass<'_, T> {
         Ok(())
     }
 
-    /// Skips the rows with a malformed key, or else fails and drops all rows from the first on.
     fn drop_malformed(&self, block: &mut Block) -> Result<()> {
         let mut malformed = self.hasher().malformed(block)?;
         let Some((first, cause)) = malformed.next() else {
             return Ok(());
         };
+        let others = malformed.map(|(index, _)| index);
+        let indices = Vec::from_iter([first].into_iter().chain(others));
+        let advice = why_malformed(block.key(first), block.row_of(first), self.options);
         let cause = told(self.options, cause.to_string());
+        self.drop_rows(block, &indices, &cause, advice)
+    }
+
+    fn drop_bad_values(&self, block: &mut Block) -> Result<()> {
+        let faults = (block.values().enumerate())
+            .filter_map(|(index, value)| Some((index * block.part_count(), fault_of(value)?)));
+        let (indices, causes): (Vec<_>, Vec<_>) = faults.unzip();
+        (causes.first()).map_or(Ok(()), |cause| {
+            self.drop_rows(block, &indices, cause, " (--skip-bad leaves such rows out)")
+        })
+    }
+
+    /// Skips the rows of the keys at `indices`, or else fails and drops all rows from the first on.
+    fn drop_rows(
+        &self,
+        block: &mut Block,
+        indices: &[usize],
+        cause: &str,
+        advice: &str,
+    ) -> Result<()> {
         if self.options.skips_bad {
-            let others = malformed.map(|(index, _)| index);
-            let indices: Vec<_> = [first].into_iter().chain(others).collect();
-            block.skip_rows_of(&indices, cause);
+            block.skip_rows_of(indices, cause);
             return Ok(());
         }
-        drop(malformed);
-        let row = block.row_of(first);
-        let advice = why_malformed(block.key(first), row, self.options);
-        let error = anyhow!("{}: {cause}{advice}", row.place());
-        block.truncate_at(first);
+        let error = anyhow!("{}: {cause}{advice}", block.row_of(indices[0]).place());
+        block.truncate_at(indices[0]);
         Err(error)
+    }
+}
+
+fn fault_of(value: &[u8]) -> Option<&'static str> {
+    match value {
+        [] => Some("the key has no value"),
+        _ if value.is_ascii() || str::from_utf8(value).is_ok() => None,
+        _ => Some("the value is not UTF-8; say what it is in, as with --encoding windows-1252"),
     }
 }

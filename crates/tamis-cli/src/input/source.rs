@@ -19,12 +19,22 @@ pub struct Source {
     size: Option<u64>,
     is_parquet: bool,
     opened: Mutex<Option<Reader>>,
+    /// Where it stands among the inputs.
+    pub index: usize,
+    /// The value of all its keys.
+    pub label: Option<String>,
 }
 
 impl Source {
     /// Checks that each input can be read, so that a slip in the last name costs no time.
     pub fn all(paths: &[PathBuf]) -> Result<Vec<Self>> {
-        paths.iter().map(|path| Self::new(path)).collect()
+        let new = |(index, path): (_, &PathBuf)| {
+            Ok(Self {
+                index,
+                ..Self::new(path)?
+            })
+        };
+        paths.iter().enumerate().map(new).collect()
     }
 
     fn new(path: &Path) -> Result<Self> {
@@ -49,13 +59,29 @@ impl Source {
         })
     }
 
-    /// An input that tamis has made itself.
-    pub fn of_text(name: &str, text: Vec<u8>, options: &Options) -> Result<Self> {
+    /// An input of `text`, which stands in for this one.
+    pub fn with_text(&self, text: Vec<u8>, options: &Options) -> Result<Self> {
         Ok(Self {
-            path: Some(name.into()),
+            path: Some("the Adblock rules".into()),
             opened: Some(Reader::new(io::Cursor::new(text), options)?).into(),
+            index: self.index,
+            label: self.label.clone(),
             ..Self::default()
         })
+    }
+
+    /// The path, if the input can be read from it again.
+    pub fn file_path(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|_| self.size.is_some())
+    }
+
+    /// The name of its file without extensions. `/dev/fd/63`, which a shell makes up, is none.
+    pub fn name(&self) -> Option<&str> {
+        let path = self.path.as_deref()?;
+        if ["/dev", "/dev/fd", "/proc/self/fd"].contains(&path.parent()?.to_str().unwrap_or("")) {
+            return None;
+        }
+        path.file_prefix()?.to_str()
     }
 
     pub fn size(&self) -> Option<u64> {

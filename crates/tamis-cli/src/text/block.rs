@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::append::Appender;
 use super::bytes::Buffer;
 use super::error::Error;
 use super::parser::Parser;
@@ -82,10 +83,11 @@ impl Block {
 
     /// Fills the block with `values` that no text spelled, a line for each `part_count` of them.
     /// `spell` appends the value of a part, and says whether it counts: if not, its row has no key.
+    /// With `has_values`, the key's own value follows its parts, and is no part of the line.
     pub fn load_values<T, E: Display>(
         &mut self,
         values: &[T],
-        part_count: usize,
+        (part_count, has_values): (usize, bool),
         first_number: u64,
         skips_bad: bool,
         spell: impl Fn(usize, &T, &mut Vec<u8>) -> Result<bool, E>,
@@ -93,7 +95,8 @@ impl Block {
         let (bytes, rows) = (&mut self.bytes, &mut self.rows);
         bytes.clear();
         rows.clear();
-        'rows: for (number, row) in (first_number..).zip(values.chunks(part_count)) {
+        let width = part_count + usize::from(has_values);
+        'rows: for (number, row) in (first_number..).zip(values.chunks(width)) {
             let (row_start, key_count, mut has_key) = (bytes.len(), rows.keys.len(), true);
             for (part, value) in row.iter().enumerate() {
                 let start = bytes.len();
@@ -109,13 +112,17 @@ impl Block {
                 rows.keys.push(Span::new(start, bytes.len() - start));
                 bytes.push(if part + 1 < part_count { b'\t' } else { b'\n' });
             }
-            if !has_key {
-                rows.keys.truncate(key_count);
+            let value = rows.keys.pop_if(|_| has_values);
+            match has_key {
+                true => rows.values.extend(value),
+                false => rows.keys.truncate(key_count),
             }
-            rows.end_row(Span::new(row_start, bytes.len() - row_start));
+            let end = value.map_or(bytes.len(), |value| value.range().start);
+            rows.end_row(Span::new(row_start, end - row_start));
         }
         (self.text, self.parser) = (0..self.bytes.len(), None);
-        (self.numbering.unit, self.numbering.first) = ("value", first_number);
+        let unit = if has_values { "key" } else { "value" };
+        (self.numbering.unit, self.numbering.first) = (unit, first_number);
         self.later_parts = part_count - 1;
         Ok(())
     }
@@ -174,6 +181,15 @@ impl Block {
         self.rows.keys(self.text())
     }
 
+    /// That of each whole key, if the options ask for values.
+    pub fn values(&self) -> impl Iterator<Item = &[u8]> {
+        (self.rows.values.iter()).map(|&span| self.rows.key(span, self.text()).trim_ascii())
+    }
+
+    pub fn appender(&self) -> Appender {
+        (self.parser.as_deref()).map_or_else(Appender::default, Appender::new)
+    }
+
     pub fn key(&self, index: usize) -> &[u8] {
         self.rows.key(self.rows.keys[index], self.text())
     }
@@ -211,6 +227,7 @@ impl Block {
         let (row_count, key_count) = (row.index, row.key_indices().start);
         self.rows.spans.truncate(row_count);
         self.rows.keys.truncate(key_count);
+        self.rows.values.truncate(key_count / self.part_count());
     }
 
     /// Skips the rows that have a key at one of `key_indices`, which ascend.
@@ -219,7 +236,7 @@ impl Block {
             return;
         };
         let number = self.row_of(first).number();
-        let rows = &mut self.rows;
+        let (part_count, rows) = (self.part_count(), &mut self.rows);
         if let Some(earlier) = rows.skipped.as_mut().filter(|it| it.first_number > number) {
             (earlier.first_number, earlier.first_cause) = (number, first_cause.to_string());
         }
@@ -227,7 +244,7 @@ impl Block {
             std::mem::take(&mut rows.spans),
             std::mem::take(&mut rows.keys),
         );
-        let mut start = 0;
+        let (values, mut start) = (std::mem::take(&mut rows.values), 0);
         for span in spans {
             let end = span.keys_end as usize;
             let next_bad = key_indices.get(key_indices.partition_point(|&bad| bad < start));
@@ -235,6 +252,8 @@ impl Block {
                 rows.skip(|| number, &first_cause);
             } else {
                 rows.keys.extend(&keys[start..end]);
+                let own = values.get(start / part_count..end / part_count);
+                rows.values.extend(own.unwrap_or_default());
                 rows.end_row(span.text);
             }
             start = end;

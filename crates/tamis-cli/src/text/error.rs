@@ -71,6 +71,11 @@ pub enum Fault {
     )]
     UnclosedQuote,
 
+    #[error(
+        "the value opens a quote that its field does not close; --column reads CSV, and --no-quotes keeps the quote"
+    )]
+    SplitValue,
+
     #[error("more than the limit of {limit} cells")]
     TooManyCells { limit: usize },
 

@@ -11,6 +11,12 @@ use super::entry::Kind;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub format: Format,
+    /// Where each key's value is, if it has one.
+    pub value: Option<ValueAt>,
+    /// Whether values are rounded, and so must be numbers.
+    pub has_bands: bool,
+    /// Whether rows are printed with a value, so that a header needs a name for it.
+    pub appends_values: bool,
     pub comment: Option<Comment>,
     pub encoding: Option<&'static Encoding>,
     pub sheet: Option<String>,
@@ -41,6 +47,13 @@ impl Options {
             && !self.lacks_covering
             && !matches!(self.purpose, Purpose::Query | Purpose::Dedup)
     }
+}
+
+/// It suits the [`Format`] of the same name.
+#[derive(Clone, Debug)]
+pub enum ValueAt {
+    Field(usize),
+    Column(String),
 }
 
 /// What the keys are read for.

@@ -4,7 +4,7 @@ use super::error::Error;
 use super::formats::list::List;
 use super::formats::table::Table;
 use super::formats::{fields, json, lines};
-use super::options::{Delimiter, Options};
+use super::options::{Delimiter, Options, ValueAt};
 use super::rows::{Numbering, Rows, Sink};
 
 /// What the rows of an input turned out to be.
@@ -33,10 +33,18 @@ impl Parser {
             Layout::Field(indices, delimiter) => lines::split(sink, comment, |line, sink| {
                 sink.parts(indices, |_, &index, sink| {
                     fields::pick(line, index, *delimiter, options, sink)
-                })
+                })?;
+                let Some(ValueAt::Field(index)) = options.value else {
+                    return Ok(());
+                };
+                sink.value(|sink| fields::pick_value(line, index, *delimiter, options, sink))
             }),
             Layout::Json(paths) => lines::split(sink, comment, |line, sink| {
-                sink.parts(paths, |_, path, sink| json::pick(line, path, comment, sink))
+                sink.parts(paths, |_, path, sink| json::pick(line, path, comment, sink))?;
+                let Some(ValueAt::Column(path)) = &options.value else {
+                    return Ok(());
+                };
+                sink.value(|sink| json::pick(line, path, comment, sink))
             }),
             Layout::Table(table) => table.split(options, sink),
         }

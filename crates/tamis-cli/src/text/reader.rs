@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use memchr::memrchr;
 
+use super::append::Appender;
 use super::block::Block;
 use super::bytes::Buffer;
 use super::entry::Kind;
@@ -37,7 +38,10 @@ impl Reader {
     /// Starts on `source`, which may be compressed, and reads enough of it to decide its shape.
     pub fn new(source: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
         let mut buffer = Buffer::open(Box::new(source), options)?;
-        let shape = shape::decide(&mut buffer, options)?;
+        let mut shape = shape::decide(&mut buffer, options)?;
+        if let Some(header) = shape.header.as_mut().filter(|_| options.appends_values) {
+            header.text = Appender::new(&shape.parser).widened(&header.text);
+        }
         Ok(Self {
             buffer,
             splitter: match &shape.parser.layout {

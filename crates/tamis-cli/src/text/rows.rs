@@ -82,6 +82,8 @@ pub struct Rows {
     pub spans: Vec<RowSpan>,
     /// Positions in the text followed by `copies`.
     pub keys: Vec<Span>,
+    /// One for each whole key, or none at all. A missing value is empty.
+    pub values: Vec<Span>,
     /// Keys that the text spells otherwise, as it does those with escapes.
     pub copies: Vec<u8>,
     /// For each mark, how many rows have it and where the text of the first starts.
@@ -94,6 +96,7 @@ impl Rows {
     pub fn clear(&mut self) {
         self.spans.clear();
         self.keys.clear();
+        self.values.clear();
         self.copies.clear();
         (self.marks, self.skipped, self.rules) = Default::default();
     }
@@ -204,6 +207,17 @@ impl<'a> Sink<'a> {
                 self.rows.keys.truncate(start);
                 return outcome;
             }
+        }
+        Ok(())
+    }
+
+    /// If the row has a key, has `add` add its value as it would a key.
+    pub fn value<E>(&mut self, add: impl FnOnce(&mut Self) -> Result<(), E>) -> Result<(), E> {
+        if self.row_has_key() {
+            let key_count = self.rows.keys.len();
+            add(self)?;
+            let value = self.rows.keys.drain(key_count..).next();
+            self.rows.values.push(value.unwrap_or(Span::new(0, 0)));
         }
         Ok(())
     }

@@ -146,3 +146,15 @@ fn a_sheet_of_one_column_is_a_list_until_it_has_a_second() {
     dir.pipe(noted, "build -o f")
         .fails("row 9 has a second column");
 }
+
+#[test]
+fn a_sheet_has_values_too() {
+    let dir = Scratch::new();
+    let header = text_cell("A1", "tree") + &text_cell("B1", "count");
+    let row = text_cell("A2", "ash") + r#"<c r="B2"><v>1200.0</v></c>"#;
+    let book = workbook("", [&format!("<row>{header}</row><row>{row}</row>"), ""]);
+    let expected = dir.built("ash\t1200\n", "--field 1 --value 2");
+    assert!(dir.built(&book, "--column tree --value count") == expected);
+    dir.pipe(&book, "get built.tamis --column tree")
+        .prints("tree\tcount\tvalue\nash\t1200\t1200\n");
+}

@@ -293,6 +293,11 @@ impl Splitter {
         self.cells.len()
     }
 
+    /// Where the first `count` cells of the row last split end, or all if it has fewer.
+    pub fn end_of_cells(&self, count: usize) -> Option<usize> {
+        self.cells.iter().take(count).next_back().map(|it| it.end)
+    }
+
     /// The values of the cells of `row`, the row last split, from the one at `first` on.
     pub fn values<'t>(&self, row: &'t [u8], first: usize) -> impl Iterator<Item = Cow<'t, [u8]>> {
         let cells = self.cells.iter().skip(first).map(|cell| &row[cell.clone()]);
@@ -322,7 +327,7 @@ fn inside_quotes(cell: &[u8]) -> Option<&[u8]> {
 }
 
 /// A cell that merely starts with a quote, such as `"Al" Jones`, was not quoted by its writer.
-fn unquote(cell: &[u8]) -> Cow<'_, [u8]> {
+pub fn unquote(cell: &[u8]) -> Cow<'_, [u8]> {
     let Some(inside) = inside_quotes(cell) else {
         return Cow::Borrowed(cell);
     };

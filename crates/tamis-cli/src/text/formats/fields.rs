@@ -2,6 +2,7 @@
 
 use memchr::memchr;
 
+use super::cells::unquote;
 use crate::text::error::Fault;
 use crate::text::options::{Delimiter, Options, Purpose};
 use crate::text::rows::{Mark, Sink};
@@ -17,11 +18,7 @@ pub fn pick(
     sink: &mut Sink,
 ) -> Result<(), Fault> {
     let bare = options.uncommented(line);
-    let field = match delimiter {
-        Delimiter::Byte(byte) => nth_field(bare, index, byte),
-        Delimiter::Blank => words(bare).nth(index).ok_or_else(|| words(bare).count()),
-    };
-    match field {
+    match nth_field(bare, index, delimiter) {
         Ok(field) if !is_blank(field) => sink.key(match field {
             [b'\\', digest @ ..] if index == 0 && is_escaped_sum(digest, line) => digest,
             _ => field,
@@ -31,20 +28,43 @@ pub fn pick(
         Err(1) if options.purpose == Purpose::Except && options.format.part_count() == Some(1) => {
             sink.key(bare)
         }
-        Err(found) => {
-            return Err(Fault::MissingField {
-                wanted: index + 1,
-                found,
-                delimiter,
-            });
-        }
+        Err(found) => return Err(missing(index, found, delimiter)),
     }
     Ok(())
 }
 
+/// Adds the field at `index` of `line`, without the quotes that a spreadsheet gave it.
+pub fn pick_value(
+    line: &[u8],
+    index: usize,
+    delimiter: Delimiter,
+    options: &Options,
+    sink: &mut Sink,
+) -> Result<(), Fault> {
+    let field = nth_field(options.uncommented(line), index, delimiter)
+        .map_err(|found| missing(index, found, delimiter))?;
+    match field.trim_ascii() {
+        field if options.ignores_quotes || !field.starts_with(b"\"") => sink.key(field),
+        field @ [_, .., b'"'] => sink.key(&unquote(field)),
+        _ => return Err(Fault::SplitValue),
+    }
+    Ok(())
+}
+
+fn missing(index: usize, found: usize, delimiter: Delimiter) -> Fault {
+    Fault::MissingField {
+        wanted: index + 1,
+        found,
+        delimiter,
+    }
+}
+
 /// The field at `index`, or else the number of fields.
 #[inline]
-fn nth_field(mut line: &[u8], index: usize, delimiter: u8) -> Result<&[u8], usize> {
+fn nth_field(mut line: &[u8], index: usize, delimiter: Delimiter) -> Result<&[u8], usize> {
+    let Delimiter::Byte(delimiter) = delimiter else {
+        return words(line).nth(index).ok_or_else(|| words(line).count());
+    };
     for passed in 0..index {
         line = &line[memchr(delimiter, line).ok_or(passed + 1)? + 1..];
     }

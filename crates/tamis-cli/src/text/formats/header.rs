@@ -10,7 +10,7 @@ use super::cells::{Dialect, NO_DELIMITER, Splitter};
 use super::table::{Table, cells_named};
 use crate::text::bytes::Buffer;
 use crate::text::error::{Error, Fault};
-use crate::text::options::{Delimiter, Options};
+use crate::text::options::{Delimiter, Options, ValueAt};
 use crate::text::scan::{SEARCH_BYTES, USUAL_DELIMITERS, count_lines, without_line_end};
 
 /// The header lies within this many rows of the start, comments aside.
@@ -338,7 +338,11 @@ fn describe(
         skips_spaces: is_spaced(row, text),
         ..Dialect::to_search(delimiter, options)
     };
-    Ok(Table::new(dialect, row.cells.clone(), key_indices))
+    let mut table = Table::new(dialect, row.cells.clone(), key_indices);
+    if let Some(ValueAt::Column(name)) = &options.value {
+        table.value_index = Some(index_of(name.trim())?);
+    }
+    Ok(table)
 }
 
 /// Whether a space follows each delimiter of the header.

@@ -49,10 +49,14 @@ pub fn pick(
         }
         [b'{', ..] => {
             return Err(Fault::Json(format!(
-                "{path:?} is an object, not a key; name a field of it after a dot"
+                "{path:?} is an object, not a key or a value; name a field of it after a dot"
             )));
         }
-        [b'[', ..] => return Err(Fault::Json(format!("{path:?} is an array, not a key"))),
+        [b'[', ..] => {
+            return Err(Fault::Json(format!(
+                "{path:?} is an array, not a key or a value"
+            )));
+        }
         spelling => sink.key(spelling),
     }
     Ok(())

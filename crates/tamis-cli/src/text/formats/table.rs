@@ -13,6 +13,8 @@ pub struct Table {
     names: Vec<String>,
     /// The cell of each part of the key.
     key_indices: Vec<usize>,
+    /// The cell of the key's value.
+    pub value_index: Option<usize>,
     /// The names of the columns in lower case, sorted.
     folded_names: Vec<String>,
 }
@@ -25,12 +27,17 @@ impl Table {
             dialect,
             names,
             key_indices,
+            value_index: None,
             folded_names,
         }
     }
 
     pub fn dialect(&self) -> &Dialect {
         &self.dialect
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
     }
 
     pub fn splitter(&self) -> Splitter {
@@ -57,8 +64,18 @@ impl Table {
             }
             let cell = |index| splitter.values(text, index).next().unwrap_or_default();
             let key = cell(self.key_indices[0]);
-            if self.is_name(&key) && self.is_reordered_header(row) {
-                return Err(sink.error(Fault::ReorderedHeader));
+            if self.is_name(&key) && row.all(|cell| self.is_name(cell)) {
+                if self.moves_a_column(row) {
+                    return Err(sink.error(Fault::ReorderedHeader));
+                }
+                // One more key does no harm, but its value would make texts of all the numbers.
+                let repeats_name = |index: usize| {
+                    (cell(index).trim_ascii()).eq_ignore_ascii_case(self.names[index].as_bytes())
+                };
+                if self.value_index.is_some_and(repeats_name) && repeats_name(self.key_indices[0]) {
+                    sink.pass_over(text.len());
+                    continue;
+                }
             }
             if self.is_uneven(row) {
                 sink.mark(Mark::Uneven);
@@ -73,6 +90,13 @@ impl Table {
                 }
                 sink.key_unless_blank(value);
                 Ok(())
+            });
+            let added = added.and_then(|()| match self.value_index {
+                Some(index) => sink.value(|sink| {
+                    sink.key(&cell(index));
+                    Ok(())
+                }),
+                None => Ok(()),
             });
             match added {
                 Ok(()) => sink.end_row(text.len()),
@@ -112,18 +136,15 @@ impl Table {
         (names.binary_search_by(|name| name.bytes().cmp(folded()))).is_ok()
     }
 
-    /// Whether this is the header of a second table, joined on by `cat`, that has the key elsewhere.
-    fn is_reordered_header(&self, row: Cells) -> bool {
-        let cells = || row.splitter.values(row.text, 0);
-        if !cells().all(|cell| self.is_name(&cell)) {
-            return false;
-        }
-        let names: Vec<String> = cells()
+    /// Whether this header of a second table, joined on by `cat`, has the key or the value elsewhere.
+    fn moves_a_column(&self, row: Cells) -> bool {
+        let names: Vec<String> = (row.splitter.values(row.text, 0))
             .map(|cell| String::from_utf8_lossy(cell.trim_ascii()).into())
             .collect();
-        self.key_indices.iter().any(|&key_index| {
-            let found = cells_named(&names, &self.names[key_index]);
-            !found.is_empty() && !found.contains(&key_index)
+        let mut indices = self.key_indices.iter().chain(&self.value_index);
+        indices.any(|index| {
+            let found = cells_named(&names, &self.names[*index]);
+            !found.is_empty() && !found.contains(index)
         })
     }
 
@@ -158,6 +179,10 @@ struct Cells<'a> {
 }
 
 impl Cells<'_> {
+    fn all(self, test: impl Fn(&[u8]) -> bool) -> bool {
+        (self.splitter.values(self.text, 0)).all(|cell| test(&cell))
+    }
+
     /// Whether any cell from the one at `first` on has text.
     fn is_filled_from(self, first: usize) -> bool {
         (self.splitter.values(self.text, first)).any(|cell| !is_blank(&cell))
