@@ -17,6 +17,18 @@ pub fn key_at(index: usize) -> u64 {
     key ^ (key >> 33)
 }
 
+/// The value that belongs to each key. They are spread evenly over all 256.
+pub fn values_of(keys: Keys) -> Vec<u8> {
+    let value = |bits: u64| key_at((bits >> 1) as usize) as u8;
+    match keys {
+        Keys::Integers(keys) | Keys::Hashes(keys) => keys.iter().copied().map(value).collect(),
+        Keys::Strings(keys) => {
+            let first_letters = |key: &&str| u64::from_be_bytes(key.as_bytes().as_chunks().0[0]);
+            keys.iter().map(first_letters).map(value).collect()
+        }
+    }
+}
+
 /// Keys in the form of a column: integers, or strings that lie one after another.
 pub enum Column {
     Integers(Vec<u64>),

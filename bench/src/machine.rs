@@ -1,8 +1,20 @@
-//! Names the machine, as far as Linux tells.
+//! Names the machine, as far as Linux tells, and the run.
 
 use std::{env, fs, process::Command, thread};
 
 use anyhow::Result;
+
+/// Today's date and this process's command, in Markdown.
+pub fn describe_run() -> Result<String> {
+    let date = Command::new("date").args(["-u", "+%F"]).output()?.stdout;
+    let mut words = Vec::from_iter(env::args().skip(1));
+    words.retain(|word| !matches!(word.as_str(), "--restarted" | "--no-compile"));
+    for word in words.iter_mut().filter(|word| word.contains(' ')) {
+        *word = format!("'{word}'");
+    }
+    let (date, words) = (String::from_utf8(date)?, words.join(" "));
+    Ok(format!("{}: `cargo run --release -- {words}`", date.trim()))
+}
 
 /// A Markdown list.
 pub fn describe() -> Result<String> {

@@ -22,6 +22,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use tamis_bench_contest::VALUES;
 
 use meter::Meter;
 use options::{Mode, Options, Workload};
@@ -48,8 +49,7 @@ fn main() -> Result<()> {
         None => compile::bench_dir()?.join("target/results"),
     };
     if options.mode == Mode::Report {
-        print!("{}", report::of_saved_results(&out)?);
-        return Ok(());
+        return report::publish(&out, &compile::bench_dir()?);
     }
     let profiles = out.join("callgrind");
     fs::create_dir_all(&profiles).with_context(|| format!("cannot create {}", out.display()))?;
@@ -69,6 +69,7 @@ fn main() -> Result<()> {
         Mode::All => vec![Mode::Cli, Mode::Filters, Mode::Scaling],
         mode => vec![mode],
     };
+    let run = machine::describe_run()?;
     let mut sections = Vec::new();
     for mode in modes {
         options.mode = mode;
@@ -77,18 +78,20 @@ fn main() -> Result<()> {
         } else if options.compile_only {
             roster::load(&options)?;
         } else if mode == Mode::Cli {
-            let timings = jobs::run(&options)?;
+            let timings = jobs::run(&options, &run)?;
             results::save(&out.join(mode.file_name()), &timings)?;
             sections.extend(report::of_jobs(&timings));
         } else {
-            sections.extend(report::of_races(mode, &races(&options, &meter, &out)?));
+            sections.extend(report::of_races(
+                mode,
+                &races(&options, &meter, &run, &out)?,
+            ));
         }
     }
     if !options.compile_only {
         if !meter.counts_instructions() {
             fs::write(out.join(results::MACHINE_FILE), machine::describe()?)?;
         }
-        report::draw_plots(&out)?;
         print!("{}", sections.join("\n"));
     }
     Ok(())
@@ -112,13 +115,13 @@ fn restart(options: &Options, profiles: &Path) -> Result<()> {
 }
 
 /// Runs the races of one mode, and adds each to the saved results as it ends.
-fn races(options: &Options, meter: &Meter, out: &Path) -> Result<Vec<Timing>> {
+fn races(options: &Options, meter: &Meter, run: &str, out: &Path) -> Result<Vec<Timing>> {
     const SCALING: [usize; 6] = [1_000, 10_000, IN_CACHE, 1_000_000, 10_000_000, IN_MEMORY];
 
     let mut members = roster::load(options)?;
     let (sizes, workloads) = match options.mode {
         Mode::Scaling => {
-            members.retain(|member| member.is_at_main_level);
+            members.retain(|member| member.is_at_main_level && member.label.family != VALUES);
             (options.sizes_or(&SCALING), &[Workload::Integers][..])
         }
         Mode::Instructions => (options.sizes_or(&[IN_CACHE]), &*options.workloads),
@@ -133,6 +136,7 @@ fn races(options: &Options, meter: &Meter, out: &Path) -> Result<Vec<Timing>> {
             let race = Race {
                 options,
                 meter,
+                run,
                 workload,
                 key_count,
             };

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use tamis_bench_contest::Call;
 
-/// Queries are of absent keys, unless the name says otherwise.
+/// Queries are of absent keys and gets of present ones, unless the name says otherwise.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Operation {
@@ -14,6 +14,14 @@ pub enum Operation {
     BuildSingle,
     /// Allocate and fill, on two threads
     BuildTwoThreads,
+    /// Get the values of present keys, with one call
+    GetBatch,
+    /// Get the values of present keys, with a call for each
+    GetSingle,
+    /// Get the values of absent keys, with one call
+    GetBatchAbsent,
+    /// Get the values of absent keys, with a call for each
+    GetSingleAbsent,
     /// Ask with one call
     Batch,
     /// Ask for present keys, with one call
@@ -55,6 +63,10 @@ impl Operation {
             Self::Build => ("Build", Call::Batch),
             Self::BuildSingle => ("Build, singly", Call::Single),
             Self::BuildTwoThreads => ("Build, 2 threads", Call::TwoThreads),
+            Self::GetBatch => ("Get, batch", Call::Batch),
+            Self::GetSingle => ("Get, single", Call::Single),
+            Self::GetBatchAbsent => ("Get absent, batch", Call::Batch),
+            Self::GetSingleAbsent => ("Get absent, single", Call::Single),
             Self::Batch => ("Batch", Call::Batch),
             Self::BatchPresent => ("Batch, present", Call::Batch),
             Self::Batch128 => ("Batches of 128", Call::Batches(128)),
@@ -89,6 +101,13 @@ impl Operation {
         )
     }
 
+    pub fn is_get(self) -> bool {
+        matches!(
+            self,
+            Self::GetBatch | Self::GetSingle | Self::GetBatchAbsent | Self::GetSingleAbsent
+        )
+    }
+
     /// Whether it changes a filled filter, which is then made whole again.
     pub fn is_change(self) -> bool {
         matches!(
@@ -103,6 +122,9 @@ impl Operation {
     }
 
     pub fn asks_for_members(self) -> bool {
-        matches!(self, Self::BatchPresent | Self::SinglePresent)
+        matches!(
+            self,
+            Self::BatchPresent | Self::SinglePresent | Self::GetBatch | Self::GetSingle
+        )
     }
 }

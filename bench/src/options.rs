@@ -22,7 +22,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', value_parser = parse_count)]
     sizes: Vec<usize>,
 
-    /// Families, each named after our filter: bloom, line and so on [default: all]
+    /// Families, named after our filters (bloom, line and so on), or values [default: all]
     #[arg(long, value_delimiter = ',')]
     pub only: Vec<String>,
 
@@ -84,7 +84,7 @@ pub struct Options {
     #[arg(long)]
     pub no_compile: bool,
 
-    /// Where results and plots are saved [default: target/results]
+    /// Where results are saved [default: target/results]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
 
@@ -104,7 +104,7 @@ pub enum Mode {
     Scaling,
     /// Whole jobs of the command line, against DCSO bloom, awk and huniq
     Cli,
-    /// Tables and plots of all saved results
+    /// Writes the saved results to results.md, and draws the plots of the manual
     Report,
 }
 

@@ -67,10 +67,14 @@ pub struct Timing {
     pub best: f64,
     pub median: f64,
     pub bits_per_key: f64,
+    /// If not, it gives every key some value.
+    pub tells_absent_keys: bool,
     /// Measured over all the absent keys that the contender was asked for. A floor has none.
     pub fpr: Option<f64>,
     /// The most that a build held at once: the filter and its working memory, but not the keys.
     pub peak_bytes_per_key: Option<f64>,
+    /// The date and the command of the run that measured it.
+    pub run: String,
 }
 
 impl Timing {
@@ -94,6 +98,8 @@ pub struct JobTiming {
     pub seconds: f64,
     pub cpu_seconds: f64,
     pub peak_bytes: u64,
+    /// As in [`Timing::run`].
+    pub run: String,
 }
 
 pub fn save(path: &Path, rows: &[impl Serialize]) -> Result<()> {

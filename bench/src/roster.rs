@@ -98,8 +98,8 @@ fn enrol(team: &'static Team, side: Side, flags: Flags, levels: &[String]) -> Re
         label: Label {
             side,
             name: match side {
-                Side::Ours => format!("tamis-{}", contender.family()),
-                Side::Released => format!("released-{}", contender.family()),
+                Side::Ours => format!("tamis-{}", contender.name()),
+                Side::Released => format!("released-{}", contender.name()),
                 _ => contender.name().to_owned(),
             },
             family: contender.family().to_owned(),

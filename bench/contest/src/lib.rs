@@ -13,6 +13,12 @@ pub use heap::CountingAllocator;
 /// This file, by which the harness tells that a library was compiled against the same one.
 pub const SOURCE: &str = concat!(include_str!("lib.rs"), "\0");
 
+/// The family whose members store a value of 8 bits for each key.
+pub const VALUES: &str = "values";
+
+/// Our filter in that family that stores none, which shows what they cost.
+pub const NO_VALUES: &str = "no-values";
+
 pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
 /// How a filter is built or asked.
@@ -62,7 +68,7 @@ impl Keys<'_> {
 
 /// A way to make filters. It is only given the calls and rates that it says it takes.
 pub trait Contender {
-    /// The library.
+    /// The library, or for tamis the filter.
     fn name(&self) -> &'static str;
     /// Which of our filters it is, or is shown beside.
     fn family(&self) -> &'static str;
@@ -80,8 +86,21 @@ pub trait Contender {
         false
     }
 
-    /// Allocates a filter, hashes the keys and puts them in.
-    fn build(&self, call: Call, keys: Keys, fpr: f64) -> Result<Box<dyn Built>>;
+    fn can_get(&self, _: Call) -> bool {
+        false
+    }
+
+    fn takes_integers(&self) -> bool {
+        true
+    }
+
+    /// If not, every absent key gets some value.
+    fn tells_absent_keys(&self) -> bool {
+        true
+    }
+
+    /// Allocates a filter, hashes the keys and puts them in. There are values if it can get them.
+    fn build(&self, call: Call, keys: Keys, values: &[u8], fpr: f64) -> Result<Box<dyn Built>>;
 
     /// Copies in what [`Built::to_bytes`] gave, perhaps at another level or under other flags.
     fn load(&self, bytes: &[u8]) -> Option<Box<dyn Built>>;
@@ -95,6 +114,11 @@ pub trait Built: Sync {
     fn hash(&self, key: u64) -> u64;
     fn size_in_bytes(&self) -> usize;
     fn to_bytes(&self) -> Option<Vec<u8>>;
+
+    /// Hashes each key and looks up its value.
+    fn get(&self, _: Call, _keys: Keys, _answers: &mut [Option<u32>]) {
+        unreachable!("this filter lists no values")
+    }
 
     /// Hashes and removes each integer key, and tells whether it was there.
     fn remove(&mut self, _: Call, _keys: &[u64], _was_there: &mut [bool]) {

@@ -2,9 +2,9 @@
 //! own, so that a profile shows it apart.
 
 #[inline(never)]
-pub fn answer_each<K>(keys: &[K], answers: &mut [bool], contains: impl Fn(&K) -> bool) {
+pub fn answer_each<K, A>(keys: &[K], answers: &mut [A], ask: impl Fn(&K) -> A) {
     for (key, answer) in keys.iter().zip(answers) {
-        *answer = contains(key);
+        *answer = ask(key);
     }
 }
 

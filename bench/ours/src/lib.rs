@@ -4,6 +4,8 @@
 //! goes behind `#[cfg(feature = "unreleased")]`.
 
 mod quotient;
+#[cfg(feature = "unreleased")]
+mod values;
 
 use std::marker::PhantomData;
 use std::thread;
@@ -31,6 +33,10 @@ fn contenders() -> Vec<Box<dyn Contender>> {
             quotient::sized(level),
             quotient::grown(level),
             quotient::window(level),
+            #[cfg(feature = "unreleased")]
+            values::with(level),
+            #[cfg(feature = "unreleased")]
+            values::without(level),
         ]
     };
     simd_levels().into_iter().rev().flat_map(at_level).collect()
@@ -184,7 +190,7 @@ fn at<F: Ours>(level: &'static str) -> Box<dyn Contender> {
 
 impl<F: Ours> Contender for AtLevel<F> {
     fn name(&self) -> &'static str {
-        "tamis"
+        F::FAMILY
     }
 
     fn family(&self) -> &'static str {
@@ -207,7 +213,7 @@ impl<F: Ours> Contender for AtLevel<F> {
         true
     }
 
-    fn build(&self, call: Call, keys: Keys, fpr: f64) -> Result<Box<dyn Built>> {
+    fn build(&self, call: Call, keys: Keys, _: &[u8], fpr: f64) -> Result<Box<dyn Built>> {
         let any = with_simd_level(self.0, || F::build(call, keys, fpr))?;
         Ok(Box::new(Filled(any, F::within)))
     }
@@ -230,6 +236,11 @@ impl<F: Ours> Built for Filled<F> {
             (Call::AnyBatch, Keys::Integers(keys)) => ask(any, Call::Batch, keys, answers),
             _ => query(filter, call, keys, answers),
         }
+    }
+
+    #[cfg(feature = "unreleased")]
+    fn get(&self, call: Call, keys: Keys, answers: &mut [Option<u32>]) {
+        values::get(&self.0, call, keys, answers);
     }
 
     fn hash(&self, key: u64) -> u64 {

@@ -65,7 +65,7 @@ struct Entry<F> {
 
 impl<F: Raced> Contender for Entry<F> {
     fn name(&self) -> &'static str {
-        "tamis"
+        self.family()
     }
 
     fn family(&self) -> &'static str {
@@ -92,7 +92,7 @@ impl<F: Raced> Contender for Entry<F> {
         self.family == "quotient"
     }
 
-    fn build(&self, call: Call, keys: Keys, fpr: f64) -> Result<Box<dyn Built>> {
+    fn build(&self, call: Call, keys: Keys, _: &[u8], fpr: f64) -> Result<Box<dyn Built>> {
         let mut filter = with_simd_level(self.level, || (self.start)(keys.count() as u64, fpr))?;
         fill(&mut filter, call, keys)?;
         Ok(Box::new(Filled(filter)))

@@ -41,7 +41,7 @@ impl<P: Peer> Contender for Entry<P> {
         P::REMOVES && call == Call::Single
     }
 
-    fn build(&self, call: Call, keys: Keys, fpr: f64) -> Result<Box<dyn Built>> {
+    fn build(&self, call: Call, keys: Keys, _: &[u8], fpr: f64) -> Result<Box<dyn Built>> {
         Ok(Box::new(Filled(match keys {
             Keys::Integers(keys) => P::build::<false>(call, keys, fpr),
             Keys::Hashes(hashes) => P::build::<true>(call, hashes, fpr),
@@ -58,8 +58,20 @@ impl<P: Peer> Contender for Entry<P> {
 }
 
 /// The function that tamis uses, and one that a stored filter can rely on.
-fn hash_string(key: &&str) -> u64 {
+pub fn hash_string(key: &&str) -> u64 {
     xxh3_64(key.as_bytes())
+}
+
+/// Hashes some strings, asks for them, and goes on to the next.
+#[inline]
+pub fn in_hashed_chunks<A>(keys: &[&str], answers: &mut [A], ask: impl Fn(&[u64], &mut [A])) {
+    let mut hashes = Vec::with_capacity(CHUNK_STRINGS);
+    let chunks = keys.chunks(CHUNK_STRINGS);
+    for (keys, answers) in chunks.zip(answers.chunks_mut(CHUNK_STRINGS)) {
+        hashes.clear();
+        hashes.extend(keys.iter().map(hash_string));
+        ask(&hashes, answers);
+    }
 }
 
 struct Filled<P>(P);
@@ -69,15 +81,9 @@ impl<P: Peer> Built for Filled<P> {
         match keys {
             Keys::Integers(keys) => self.0.query::<false>(call, keys, answers),
             Keys::Hashes(hashes) => self.0.query::<true>(call, hashes, answers),
-            Keys::Strings(keys) => {
-                let mut hashes = Vec::with_capacity(CHUNK_STRINGS);
-                let chunks = keys.chunks(CHUNK_STRINGS);
-                for (keys, answers) in chunks.zip(answers.chunks_mut(CHUNK_STRINGS)) {
-                    hashes.clear();
-                    hashes.extend(keys.iter().map(hash_string));
-                    self.0.query::<true>(call, &hashes, answers);
-                }
-            }
+            Keys::Strings(keys) => in_hashed_chunks(keys, answers, |hashes, answers| {
+                self.0.query::<true>(call, hashes, answers);
+            }),
         }
     }
 

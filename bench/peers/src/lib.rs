@@ -9,6 +9,7 @@ mod entry;
 mod parquet;
 #[cfg(feature = "sux")]
 mod sux;
+mod values;
 
 use tamis_bench_contest::loops::{answer_each, answer_in_chain};
 use tamis_bench_contest::{Call, Contender};
@@ -18,7 +19,9 @@ use entry::enter;
 tamis_bench_contest::export!(contenders);
 
 fn contenders() -> Vec<Box<dyn Contender>> {
-    vec![
+    #[cfg(feature = "sux")]
+    sux::keep_rayon_to_one_thread();
+    let mut contenders = vec![
         #[cfg(boost)]
         enter::<boost::Boost>(),
         #[cfg(feature = "parquet")]
@@ -37,7 +40,9 @@ fn contenders() -> Vec<Box<dyn Contender>> {
         enter::<sux::Fuse>(),
         enter::<pleat::filter::Ribbon<8>>(),
         enter::<pleat::filter::Ribbon<20>>(),
-    ]
+    ];
+    contenders.extend(values::contenders());
+    contenders
 }
 
 /// Another library's filter. It is only given the calls that it lists.

@@ -16,7 +16,7 @@ pub struct Fuse(VFilter<Key, Box<[u8]>, [u64; 1], Fuse3NoShards>);
 /// A key with a cheaper hash than the XXH3 that sux applies to integers.
 #[derive(Debug, RefCast)]
 #[repr(transparent)]
-struct Key(u64);
+pub struct Key(u64);
 
 impl Borrow<Key> for u64 {
     #[inline]
@@ -32,6 +32,24 @@ impl ToSig<[u64; 1]> for Key {
     }
 }
 
+impl ToSig<[u64; 2]> for Key {
+    #[inline]
+    fn to_sig(key: impl Borrow<Self>, seed: u64) -> [u64; 2] {
+        let seeded = key.borrow().0 ^ seed;
+        [seeded, seeded.rotate_left(32)].map(multiply_and_fold)
+    }
+}
+
+/// Parts of a build use the global pool, whatever `max_num_threads` says. So does the sort of
+/// `ptr_hash`, once sux has turned on the threads of the crate that both sort with.
+pub fn keep_rayon_to_one_thread() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+        pool.build_global().expect("nothing has used the pool yet");
+    });
+}
+
 impl Peer for Fuse {
     const NAME: &str = "sux";
     const FAMILY: &str = "fuse";
@@ -39,13 +57,6 @@ impl Peer for Fuse {
     const HASHES_ITSELF: bool = true;
 
     fn build<const HASHED: bool>(_: Call, keys: &[u64], _: f64) -> Self {
-        // Parts of its build use this library's global pool, whatever `max_num_threads` says.
-        static ONE_THREAD: Once = Once::new();
-        ONE_THREAD.call_once(|| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
-            pool.build_global().expect("no other peer uses rayon");
-        });
-
         let builder = VBuilder::default().max_num_threads(1);
         let filter =
             <VFilter<Key, Box<[u8]>, _, _>>::try_par_new_with_builder(keys, builder, no_logs![]);

@@ -25,7 +25,7 @@ struct Entry<'a> {
     input: &'a Input,
 }
 
-pub fn run(options: &Options) -> Result<Vec<JobTiming>> {
+pub fn run(options: &Options, run: &str) -> Result<Vec<JobTiming>> {
     let tamis: PathBuf = match &options.tamis {
         Some(path) => path
             .canonicalize()
@@ -88,7 +88,7 @@ pub fn run(options: &Options) -> Result<Vec<JobTiming>> {
     for pass in 1..=PASSES {
         eprintln!("whole jobs: pass {pass} of {PASSES}");
         for (index, entry) in entries.iter().enumerate() {
-            let timing = entry.time(dir, lines);
+            let timing = entry.time(dir, lines, run);
             let timing = timing.with_context(|| format!("{}: {}", entry.job, entry.program))?;
             match timings.get_mut(index) {
                 Some(best) if timing.seconds < best.seconds => *best = timing,
@@ -101,7 +101,7 @@ pub fn run(options: &Options) -> Result<Vec<JobTiming>> {
 }
 
 impl Entry<'_> {
-    fn time(&self, dir: &Path, line_count: usize) -> Result<JobTiming> {
+    fn time(&self, dir: &Path, line_count: usize, run: &str) -> Result<JobTiming> {
         let (output_path, usage_path) = (dir.join("output"), dir.join("usage"));
         // A child of this large process would inherit its peak memory; a child of `time` does not.
         let mut command = Command::new("time");
@@ -140,6 +140,7 @@ impl Entry<'_> {
             seconds,
             cpu_seconds: user + system,
             peak_bytes: peak_kib as u64 * 1024,
+            run: run.to_owned(),
         })
     }
 

@@ -6,9 +6,10 @@ use std::thread;
 use anyhow::{Result, anyhow, ensure};
 use tamis_bench_contest::{Built, Call, Keys};
 
+use super::answers::{UNWRITTEN, ask, expect_all_found, expect_own_values, get};
 use super::{LONG_PASS, Race};
 use crate::MAX_RATE_EXCESS;
-use crate::keys::{Column, Supply};
+use crate::keys::{Column, Supply, values_of};
 use crate::memory::Gauge;
 use crate::operation::Operation;
 use crate::options::name_of;
@@ -76,13 +77,14 @@ impl<'a> Entrant<'a> {
     pub fn time_builds(&mut self, members: Keys, supply: &mut Supply) -> Result<()> {
         for operation in self.builds_or_queries(true) {
             let keys = as_given_to(operation, members);
+            let values = self.values_of(keys);
             let is_first = self.passes.is_empty();
             // Only once, as starting a gauge also makes the build fault its pages in afresh.
             let is_gauged = !self.passes.contains_key(&operation);
             let gauge = is_gauged.then(|| Gauge::start(self.member.heap)).flatten();
             let mut outcome = None;
             let cost = self.race.meter.measure(&self.profile_name(operation), || {
-                outcome = Some(self.build(operation.call(), keys));
+                outcome = Some(self.build(operation.call(), keys, &values));
             })?;
             let filter = outcome.expect("the pass ran")?;
             self.size_in_bytes = filter.size_in_bytes();
@@ -112,7 +114,8 @@ impl<'a> Entrant<'a> {
 
     pub fn build_untimed(&mut self, members: Keys, supply: &mut Supply) -> Result<()> {
         let has_batch = self.member.contender.can_build(Call::Batch);
-        let filter = self.build(if has_batch { Call::Batch } else { Call::Single }, members)?;
+        let call = if has_batch { Call::Batch } else { Call::Single };
+        let filter = self.build(call, members, &self.values_of(members))?;
         self.check_members(&*filter, Operation::Build, supply)?;
         self.race.shelve(self.member, &*filter)?;
         self.size_in_bytes = filter.size_in_bytes();
@@ -120,14 +123,28 @@ impl<'a> Entrant<'a> {
         Ok(())
     }
 
-    fn build(&self, call: Call, keys: Keys) -> Result<Box<dyn Built>> {
+    fn has_values(&self) -> bool {
+        self.member.contender.can_get(Call::Single)
+    }
+
+    /// Empty for a contender that stores none.
+    fn values_of(&self, keys: Keys) -> Vec<u8> {
+        let values = self.has_values().then(|| values_of(keys));
+        values.unwrap_or_default()
+    }
+
+    fn build(&self, call: Call, keys: Keys, values: &[u8]) -> Result<Box<dyn Built>> {
         let fpr = self.race.workload.fpr();
-        let built = self.member.contender.build(call, keys, fpr);
+        let built = self.member.contender.build(call, keys, values, fpr);
         built.map_err(|error| anyhow!("{error}"))
     }
 
     fn check_members(&self, filter: &dyn Built, by: Operation, supply: &mut Supply) -> Result<()> {
         let sample = supply.draw(true, SAMPLE_KEYS);
+        if self.has_values() {
+            return sample
+                .with_keys(|keys| expect_own_values(keys, &get(filter, Call::Single, keys)));
+        }
         let answers = sample.with_keys(|keys| ask(filter, self.bulk_call(), as_given_to(by, keys)));
         expect_all_found(&answers)
     }
@@ -139,6 +156,8 @@ impl<'a> Entrant<'a> {
             self.warm_caches(supply);
             self.time_change(operation, supply)?;
         }
+        let gets = Vec::from_iter(operations.extract_if(.., |o| o.is_get()));
+        self.time_gets(&gets, supply)?;
         let Some(filter) = self.filter.as_deref().filter(|_| !operations.is_empty()) else {
             return Ok(());
         };
@@ -174,6 +193,43 @@ impl<'a> Entrant<'a> {
             } else {
                 self.absent_queries += count;
                 self.false_positives += answers.iter().filter(|&&answer| answer).count();
+            }
+        }
+        Ok(())
+    }
+
+    /// Members must get their own values, and absent keys the same answers from every call.
+    fn time_gets(&mut self, operations: &[Operation], supply: &mut Supply) -> Result<()> {
+        let Some(filter) = self.filter.as_deref().filter(|_| !operations.is_empty()) else {
+            return Ok(());
+        };
+        let (race, count) = (self.race, self.race.queries_a_pass());
+        // Only members bring the values back into the caches.
+        self.check_members(filter, Operation::Build, supply)?;
+        for &operation in operations {
+            let (name, present) = (self.profile_name(operation), operation.asks_for_members());
+            let mut answers = vec![UNWRITTEN; count];
+            let cost = supply.draw(present, count).with_keys(|keys| {
+                let cost = race
+                    .meter
+                    .measure(&name, || filter.get(operation.call(), keys, &mut answers));
+                if present {
+                    expect_own_values(keys, &answers)?;
+                    return cost;
+                }
+                let mut agree = answers == get(filter, Call::Single, keys);
+                if self.member.contender.can_query(Call::Single) {
+                    let found = answers.iter().map(Option::is_some);
+                    agree &= found.eq(ask(filter, Call::Single, keys));
+                }
+                ensure!(agree, "{} answers differ", name_of(&operation));
+                cost
+            })?;
+            let passes = self.passes.entry(operation).or_default();
+            passes.push(cost / count as f64);
+            if !present {
+                self.absent_queries += count;
+                self.false_positives += answers.iter().flatten().count();
             }
         }
         Ok(())
@@ -271,8 +327,9 @@ impl<'a> Entrant<'a> {
         // A tiny filter's rate depends on the luck of its keys, and a low rate on that of the queries.
         let luck = 1.0 + 10.0 / key_count.sqrt();
         let most = MAX_RATE_EXCESS * self.race.workload.fpr() * luck * asked;
+        let tells_absent_keys = self.member.contender.tells_absent_keys();
         ensure!(
-            found <= most + 5.0 * most.sqrt() + 5.0,
+            !tells_absent_keys || found <= most + 5.0 * most.sqrt() + 5.0,
             "{found} of {asked} absent keys were found"
         );
 
@@ -280,6 +337,7 @@ impl<'a> Entrant<'a> {
             let label = self.member.label.clone();
             let peak_bytes = self.peak_bytes.get(&operation);
             Timing {
+                tells_absent_keys,
                 fpr: (asked > 0.0).then(|| found / asked),
                 peak_bytes_per_key: peak_bytes.map(|&bytes| bytes as f64 / key_count),
                 ..self
@@ -305,16 +363,4 @@ fn as_given_to(operation: Operation, keys: Keys) -> Keys {
         Keys::Integers(keys) if operation.is_like_for_like() => Keys::Hashes(keys),
         _ => keys,
     }
-}
-
-fn ask(filter: &dyn Built, call: Call, keys: Keys) -> Vec<bool> {
-    let mut answers = vec![false; keys.count()];
-    filter.query(call, keys, &mut answers);
-    answers
-}
-
-fn expect_all_found(answers: &[bool]) -> Result<()> {
-    let (lost, asked) = (answers.iter().filter(|&&a| !a).count(), answers.len());
-    ensure!(lost == 0, "{lost} of {asked} members were not found");
-    Ok(())
 }

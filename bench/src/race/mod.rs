@@ -1,5 +1,6 @@
 //! Times the contenders of one family in turns, so that a drifting machine treats them all alike.
 
+mod answers;
 mod entrant;
 mod plan;
 mod shelf;
@@ -8,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use tamis_bench_contest::Keys;
+use tamis_bench_contest::{Keys, VALUES};
 
 use crate::IN_CACHE;
 use crate::floor::Floor;
@@ -31,6 +32,8 @@ const LONG_PASS: usize = 12 * SHORT_PASS;
 pub struct Race<'a> {
     pub options: &'a Options,
     pub meter: &'a Meter,
+    /// As in [`Timing::run`].
+    pub run: &'a str,
     pub workload: Workload,
     pub key_count: usize,
 }
@@ -172,8 +175,8 @@ impl Race<'_> {
     /// A floor of the size of our filter. Strings have none: hashing them dominates.
     fn floor(&self, ours: &Entrant) -> Result<Option<Floor>> {
         let lines_a_query = match ours.member.label.family.as_str() {
-            // It reads a number of lines that grows with it.
-            "growing" => return Ok(None),
+            // The number of lines that they read varies.
+            "growing" | VALUES => return Ok(None),
             "fuse" => 3,
             _ => 1,
         };
@@ -208,8 +211,10 @@ impl Race<'_> {
             best: passes[0],
             median: passes[passes.len() / 2],
             bits_per_key: 8.0 * bytes as f64 / self.key_count as f64,
+            tells_absent_keys: true,
             fpr: None,
             peak_bytes_per_key: None,
+            run: self.run.to_owned(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Who takes part in what. Every combination would take hours, so the less telling ones are cut,
 //! unless `--operations` names them.
 
-use tamis_bench_contest::Call;
+use tamis_bench_contest::{Call, VALUES};
 
 use super::Race;
 use crate::operation::Operation::{self, *};
@@ -25,6 +25,10 @@ impl Race<'_> {
             contender.can_build(call)
         } else if operation.is_change() {
             contender.can_remove(call) && self.workload != Workload::Strings
+        } else if operation.is_get() {
+            contender.can_get(call)
+        } else if label.family == VALUES {
+            matches!(operation, Batch | Single) && contender.can_query(call)
         } else {
             call == Call::TwoThreads || contender.can_query(call)
         };
@@ -38,6 +42,7 @@ impl Race<'_> {
         has_call
             && has_flags
             && contender.suits_rate(self.workload.fpr())
+            && (contender.takes_integers() || self.workload == Workload::Strings)
             && !(needs_integers && self.workload == Workload::Strings)
             && !(call == Call::TwoThreads && self.meter.counts_instructions())
     }
@@ -52,6 +57,14 @@ impl Race<'_> {
             return label.side == Side::Ours
                 && operation == Batch
                 && self.workload == Workload::Integers;
+        }
+        if family == VALUES {
+            // In one part, ptr_hash is very slow to build from many keys. Few keys make only one anyway.
+            return if self.is_large() {
+                self.workload == Workload::Integers && is_main && name != "ptr_hash"
+            } else {
+                !matches!(name, "sux VFunc in shards" | "ptr_hash in parts")
+            };
         }
         if self.workload != Workload::Integers {
             if !self.is_large() {
@@ -93,6 +106,7 @@ impl Race<'_> {
             Batch | Batch128 | Batch16 | Single => true,
             Hash | Chain => family != "growing",
             Remove | RemoveSingle | Refill | RefillSingle => true,
+            GetBatch | GetSingle | GetBatchAbsent | GetSingleAbsent => true,
             BatchPresent | SinglePresent if family == "quotient" => true,
             BatchPresent | SinglePresent | AnyBatch | AnySingle | QueryTwoThreads => is_main,
         }

@@ -8,6 +8,7 @@ use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use tamis_bench_contest::VALUES;
 
 use super::distinct;
 use crate::operation::Operation;
@@ -38,12 +39,12 @@ fn colour(timing: &Timing) -> RGBColor {
 
 /// Bits a key against query time, for us and every peer, with a panel for each number of keys.
 pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
-    // The growing filter pays in space for not knowing its size, which all the others are told.
+    // Those left out pay in space for values, or for not being told their size.
     let shown: Vec<&Timing> = timings
         .iter()
         .filter(|t| {
             t.workload == Workload::Integers
-                && !matches!(&*t.family, "growing" | "quotient-grown" | "window")
+                && !matches!(&*t.family, "growing" | "quotient-grown" | "window" | VALUES)
         })
         .filter(|t| matches!(t.operation, Operation::Batch | Operation::Single))
         .filter(|t| matches!(t.side, Side::Ours | Side::Peer))

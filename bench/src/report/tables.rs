@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use clap::ValueEnum;
+use tamis_bench_contest::VALUES;
 
 use super::distinct;
 use super::markdown::{Table, number};
@@ -10,10 +11,11 @@ use crate::operation::Operation;
 use crate::options::{format_count, name_of};
 use crate::results::{JobTiming, Side, Timing};
 
-/// For each workload and number of keys: builds, queries, like-for-like calls, and our progress.
+/// For each workload and number of keys: builds, queries, like-for-like calls, values, and our progress.
 pub fn filters(timings: &[Timing], unit: &str) -> Vec<String> {
     let races: BTreeSet<_> = timings.iter().map(|t| (t.key_count, t.workload)).collect();
     let part_of = |timing: &Timing| match timing.operation {
+        _ if timing.family == VALUES => "with 8-bit values",
         operation if operation.is_like_for_like() => "like for like",
         operation if operation.is_build() => "builds",
         operation if operation.is_change() => "changes when full",
@@ -24,7 +26,13 @@ pub fn filters(timings: &[Timing], unit: &str) -> Vec<String> {
         let mut race: Vec<_> = timings.iter().collect();
         race.retain(|t| (t.key_count, t.workload) == (key_count, workload));
         let title = format!("{} {workload}", format_count(key_count));
-        for part in ["builds", "queries", "changes when full", "like for like"] {
+        for part in [
+            "builds",
+            "queries",
+            "changes when full",
+            "like for like",
+            "with 8-bit values",
+        ] {
             let own: Vec<_> = race
                 .iter()
                 .copied()
@@ -77,17 +85,30 @@ fn cells(row: &[&Timing], value: impl Fn(&Timing) -> Option<f64>) -> Vec<String>
 }
 
 fn contenders(title: String, timings: &[&Timing]) -> Option<String> {
-    let facts = ["Filter", "Bits a key", "Rate", "Peak bytes a key"];
+    let facts = [
+        "Filter",
+        "Bits a key",
+        "Tells absent keys",
+        "Rate",
+        "Peak bytes a key",
+    ];
     let mut table = Table::new(title, facts.into_iter().chain(headings()));
     for row in rows(timings) {
         let first = row[0];
         let rate = first.fpr.map(|fpr| match fpr {
+            0.0 => "0".to_owned(),
             ..1e-4 => format!("{fpr:.1e}"),
             _ => format!("{:.3}%", 100.0 * fpr),
         });
+        let tells_absent_keys = match first.tells_absent_keys {
+            _ if first.family != VALUES => "",
+            true => "yes",
+            false => "no",
+        };
         let facts = [
             row_name(first),
             format!("{:.2}", first.bits_per_key),
+            tells_absent_keys.to_owned(),
             rate.unwrap_or_default(),
             first.peak_bytes_per_key.map_or_else(String::new, number),
         ];

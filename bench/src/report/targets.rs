@@ -1,5 +1,7 @@
 //! The speeds that tamis sets itself, and whether a run reached them.
 
+use tamis_bench_contest::{NO_VALUES, VALUES};
+
 use super::distinct;
 use super::markdown::{Table, number};
 use crate::operation::Operation::{self, *};
@@ -7,7 +9,7 @@ use crate::options::Workload::{self, Integers, LowRate};
 use crate::options::{format_count, name_of};
 use crate::results::{Flags, JobTiming, Side, Timing};
 use crate::{IN_CACHE, IN_MEMORY};
-use Against::{Own, Peers, PeersOf, Released};
+use Against::{Own, Peers, PeersOf, Released, WithoutValues};
 use Goal::{AsFast, AsFastByLevel, AtMost};
 
 const MET: &str = "met";
@@ -33,6 +35,14 @@ const TARGETS: &[Target] = &[
     ("line",       Build,           IN_CACHE,  AsFast(1.1),  Peers),
     ("line",       Build,           IN_MEMORY, AsFast(2.2),  Peers),
     ("line",       BuildTwoThreads, IN_MEMORY, AsFast(1.7),  Own(Build)),
+    (VALUES,       GetBatch,        IN_CACHE,  AsFast(1.0),  Peers),
+    (VALUES,       GetBatch,        IN_MEMORY, AsFast(2.0),  Peers),
+    (VALUES,       Build,           IN_CACHE,  AsFast(2.0),  Peers),
+    (VALUES,       Build,           IN_MEMORY, AsFast(3.0),  Peers),
+    (VALUES,       Batch,           IN_CACHE,  AsFast(AS_FAST_BUT_FOR_NOISE), WithoutValues),
+    (VALUES,       Batch,           IN_MEMORY, AsFast(AS_FAST_BUT_FOR_NOISE), WithoutValues),
+    (VALUES,       Single,          IN_CACHE,  AsFast(AS_FAST_BUT_FOR_NOISE), WithoutValues),
+    (VALUES,       Single,          IN_MEMORY, AsFast(AS_FAST_BUT_FOR_NOISE), WithoutValues),
     ("bloom",      Batch,           IN_CACHE,  AsFast(1.1),  Peers),
     ("bloom",      Batch,           IN_MEMORY, AsFast(1.3),  Peers),
     ("bloom",      Build,           IN_CACHE,  AsFast(1.1),  Peers),
@@ -72,6 +82,13 @@ enum Against {
     Released,
     /// Another operation of the same filter.
     Own(Operation),
+    /// The same filter, built without its values.
+    WithoutValues,
+}
+
+/// Whether this is the filter that is raced only for [`WithoutValues`].
+fn has_no_values(timing: &Timing) -> bool {
+    timing.name.ends_with(NO_VALUES)
 }
 
 impl Against {
@@ -81,6 +98,7 @@ impl Against {
         let is_rival = match ours.operation {
             // A peer may use whichever call is its fastest.
             Batch => matches!(theirs.operation, Batch | Single),
+            GetBatch => matches!(theirs.operation, GetBatch | GetSingle),
             Build => matches!(theirs.operation, Build | BuildSingle),
             BatchPresent => matches!(theirs.operation, BatchPresent | SinglePresent),
             Remove => matches!(theirs.operation, Remove | RemoveSingle),
@@ -93,6 +111,7 @@ impl Against {
             _ if theirs.family != ours.family => false,
             Peers => theirs.side == Side::Peer && is_rival,
             Released => theirs.side == Side::Released && theirs.level == ours.level && is_like,
+            WithoutValues => has_no_values(theirs) && theirs.level == ours.level && is_like,
             Own(operation) => {
                 theirs.is_ours() && theirs.level == ours.level && theirs.operation == operation
             }
@@ -157,7 +176,7 @@ pub fn sizes(timings: &[Timing]) -> Option<String> {
 /// The targets for which there are both sides, at the best SIMD level and at AVX2.
 pub fn library(timings: &[Timing]) -> Option<String> {
     let mut rows = Vec::new();
-    let own = || timings.iter().filter(|t| t.is_ours());
+    let own = || timings.iter().filter(|t| t.is_ours() && !has_no_values(t));
     let levels = distinct(own().map(|t| t.level.as_str()));
     for ours in own().filter(|t| t.level == levels[0] || t.level == "avx2") {
         for (goal, against) in goals_of(ours) {
@@ -189,7 +208,7 @@ fn judge(ours: &Timing, theirs: &Timing, goal: Goal) -> Vec<String> {
     } else {
         ""
     };
-    let their_name = if theirs.is_ours() && theirs.family == ours.family {
+    let their_name = if theirs.name == ours.name {
         format!("own {}", name_of(&theirs.operation))
     } else {
         theirs.name.clone()
