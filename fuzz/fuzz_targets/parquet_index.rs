@@ -11,7 +11,6 @@ fuzz_target!(|input: &[u8]| {
     let scratch = tempfile::tempdir().unwrap();
     let orders = golden_index::place_orders(scratch.path());
     // With its checksum right, a mutated directory reaches the code behind that check.
-    let mut index = input.to_vec();
-    golden_index::reseal(&mut index);
+    let index = golden_index::made_of(input, &orders);
     let _ = golden_index::answers(&index, &orders);
 });

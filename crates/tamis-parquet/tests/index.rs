@@ -3,7 +3,7 @@
 #[path = "common/golden_index.rs"]
 mod golden_index;
 
-use golden_index::{answers, place_orders, reseal};
+use golden_index::{answers, made_of, place_orders, reseal};
 use tamis_parquet::ErrorKind;
 
 /// Of all four columns. Like every golden file, it is never made again.
@@ -14,7 +14,10 @@ const ANSWERS: [&[usize]; 4] = [&[1], &[0, 2], &[0, 2], &[]];
 fn the_golden_index_gives_its_answers() {
     let folder = tempfile::tempdir().unwrap();
     let orders = place_orders(folder.path());
-    assert_eq!(answers(GOLDEN, &orders).unwrap(), ANSWERS);
+    assert_eq!(
+        answers(&made_of(GOLDEN, &orders), &orders).unwrap(),
+        ANSWERS
+    );
 }
 
 #[test]
@@ -22,7 +25,7 @@ fn any_damaged_byte_and_any_cut_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let orders = place_orders(folder.path());
     for place in 0..GOLDEN.len() {
-        let mut damaged = GOLDEN.to_vec();
+        let mut damaged = made_of(GOLDEN, &orders);
         damaged[place] ^= 0x10;
         assert!(answers(&damaged, &orders).is_err(), "{place}");
         let error = answers(&GOLDEN[..place], &orders).unwrap_err();
@@ -46,7 +49,7 @@ fn a_forged_directory_is_refused_or_harmless() {
     let (mut refused_count, mut opened_count) = (0, 0);
     for place in GOLDEN.len() - 700..GOLDEN.len() - 16 {
         for byte in [0, 1, 0xff] {
-            let mut forged = GOLDEN.to_vec();
+            let mut forged = made_of(GOLDEN, &orders);
             forged[place] = byte;
             reseal(&mut forged).unwrap();
             match answers(&forged, &orders) {

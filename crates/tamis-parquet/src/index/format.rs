@@ -17,6 +17,8 @@ const FORMAT_VERSION: u64 = 1;
 pub(super) const HEADER_BYTES: u64 = 64;
 /// The length and the checksum of the directory.
 const TRAILER_BYTES: u64 = 16;
+/// They start the directory.
+const UNUSED_WORDS: usize = 2;
 
 const HAS_OLD_CALENDAR: u64 = 1;
 const TAKES_ANY_CASE: u64 = 2;
@@ -38,8 +40,6 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Directory {
-    /// Of the index's own file, when it was written.
-    pub identity: [u64; 2],
     /// By the file's path.
     pub entries: HashMap<Vec<u8>, Vec<Entry>>,
 }
@@ -54,10 +54,8 @@ pub(super) fn header() -> Vec<u8> {
 pub(super) struct Tail(Vec<u8>);
 
 impl Tail {
-    pub fn new(identity: [u64; 2]) -> Self {
-        let mut tail = Self(Vec::new());
-        tail.put_words(identity);
-        tail
+    pub fn new() -> Self {
+        Self(vec![0; 8 * UNUSED_WORDS])
     }
 
     pub fn push(&mut self, path: &[u8], entry: &Entry) {
@@ -113,7 +111,7 @@ impl Directory {
 
     fn decode(mut bytes: &[u8], end_of_filters: u64) -> Option<Self> {
         let rest = &mut bytes;
-        let identity = take_words(rest)?;
+        take_words::<UNUSED_WORDS>(rest)?;
         let (mut entries, mut end) = (HashMap::<_, Vec<_>>::new(), HEADER_BYTES);
         while !rest.is_empty() {
             let (path, name) = (take_text(rest)?, take_text(rest)?);
@@ -142,7 +140,7 @@ impl Directory {
                 groups: is_valid.then_some(groups)?,
             });
         }
-        (end == end_of_filters).then_some(Self { identity, entries })
+        (end == end_of_filters).then_some(Self { entries })
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use tamis::{AnyFilter, Filter};
 
 use super::format::{self, Directory, Entry};
-use super::version::{self, Version};
+use super::version::Version;
 use crate::error::{Error, Result};
 use crate::lookup::{Probe, folded};
 use crate::prober::Prober;
@@ -17,14 +17,13 @@ use crate::prober::Prober;
 /// share it.
 ///
 /// It knows each file by its path from the index's own directory, so the two can move together.
+/// A copy of a file counts as a changed one, until it is indexed again.
 pub struct ParquetIndex {
     file: Mutex<File>,
     /// Of `file`, before its directory was read.
     version: Version,
     folder: PathBuf,
     directory: Directory,
-    /// Then the files were probably copied too, which keeps only some of their times.
-    is_copy: bool,
 }
 
 impl ParquetIndex {
@@ -39,7 +38,6 @@ impl ParquetIndex {
         let mut folder = path.as_ref().canonicalize()?;
         folder.pop();
         Ok(Self {
-            is_copy: version::identity(&status) != directory.identity,
             version: Version::of(&status),
             file: Mutex::new(file),
             folder,
@@ -89,11 +87,7 @@ impl ParquetIndex {
         let find = || {
             let entries = (self.directory.entries).get(&stored_path(&self.folder, path).ok()?)?;
             let now = Version::of(&path.metadata().ok()?);
-            let holds = |entry: &&Entry| match self.is_copy {
-                true => entry.version.is_like(now),
-                false => entry.version == now,
-            };
-            Some(entries.iter().filter(holds).collect())
+            Some(entries.iter().filter(|it| it.version == now).collect())
         };
         find().unwrap_or_default()
     }

@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 pub(super) struct Version {
     pub size: u64,
     pub modified: u64,
-    /// No program can set this time back, but no copy keeps it.
+    /// No program can set this time back. No copy keeps it either, so a copy counts as changed:
+    /// nothing short of reading all of it would show that it is not.
     pub status_changed: u64,
 }
 
@@ -18,11 +19,11 @@ impl Version {
         Self {
             size: status.len(),
             modified,
-            status_changed: unix::status_changed(status).unwrap_or(modified),
+            status_changed: status_changed(status).unwrap_or(modified),
         }
     }
 
-    /// As far as a copy of the file could tell.
+    /// Leaves out the status, which also changes when another file takes this one's name.
     pub fn is_like(self, other: Self) -> bool {
         (self.size, self.modified) == (other.size, other.modified)
     }
@@ -36,11 +37,6 @@ impl Version {
     }
 }
 
-/// What tells a file from its copies: its inode, and when it was made.
-pub(super) fn identity(status: &Metadata) -> [u64; 2] {
-    [unix::inode(status), status.created().map_or(0, nanos)]
-}
-
 fn nanos(time: SystemTime) -> u64 {
     match time.duration_since(UNIX_EPOCH) {
         Ok(since) => since.as_nanos() as u64,
@@ -49,28 +45,12 @@ fn nanos(time: SystemTime) -> u64 {
 }
 
 #[cfg(unix)]
-mod unix {
-    use std::fs::Metadata;
+fn status_changed(status: &Metadata) -> Option<u64> {
     use std::os::unix::fs::MetadataExt;
-
-    pub fn status_changed(status: &Metadata) -> Option<u64> {
-        Some((i128::from(status.ctime()) * 1_000_000_000 + i128::from(status.ctime_nsec())) as u64)
-    }
-
-    pub fn inode(status: &Metadata) -> u64 {
-        status.ino()
-    }
+    Some((i128::from(status.ctime()) * 1_000_000_000 + i128::from(status.ctime_nsec())) as u64)
 }
 
 #[cfg(not(unix))]
-mod unix {
-    use std::fs::Metadata;
-
-    pub fn status_changed(_: &Metadata) -> Option<u64> {
-        None
-    }
-
-    pub fn inode(_: &Metadata) -> u64 {
-        0
-    }
+fn status_changed(_: &Metadata) -> Option<u64> {
+    None
 }

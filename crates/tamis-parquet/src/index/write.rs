@@ -9,7 +9,7 @@ use tamis::{AnyFilter, Builder, Filter, KeyType};
 
 use super::format::{self, Entry, Tail};
 use super::read::{ParquetIndex, stored_path};
-use super::version::{self, Version};
+use super::version::Version;
 use crate::chunk::ChunkDecoder;
 use crate::column::Column;
 use crate::error::{Error, Result};
@@ -121,7 +121,6 @@ impl<'a> Indexer<'a> {
         let mut missing = Vec::new();
         let old_entries = (self.old.as_ref()).map_or(Vec::new(), |old| old.entries_of(path));
         for name in &self.columns {
-            // What a copy of an index takes on trust is read again, so that the new one is sure.
             let found = (old_entries.iter())
                 .find(|it| it.name == *name && it.fpr == self.fpr && it.version == version);
             match found.and_then(|entry| self.reuse(entry)) {
@@ -156,7 +155,7 @@ impl<'a> Indexer<'a> {
     ) -> std::result::Result<T, E> {
         self.output.replace(|file| {
             let mut writer = IndexWriter {
-                tail: Tail::new(version::identity(&file.metadata()?)),
+                tail: Tail::new(),
                 output: BufWriter::new(file),
                 is_empty: true,
             };

@@ -15,14 +15,37 @@ const QUESTIONS: [(&str, &str); 4] = [
     ("day", "1999-12-31"),
 ];
 
+/// When the file that was indexed had last been modified.
+const MODIFIED: Duration = Duration::from_secs(1_000_000_000);
+
 /// Puts the file in `folder`, with the time that it had when it was indexed.
 pub fn place_orders(folder: &Path) -> PathBuf {
     let path = folder.join("orders.parquet");
     fs::write(&path, include_bytes!("../data/orders.parquet")).unwrap();
     let file = File::options().write(true).open(&path).unwrap();
-    file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))
-        .unwrap();
+    file.set_modified(UNIX_EPOCH + MODIFIED).unwrap();
     path
+}
+
+/// The index as if it had been made of this very file, whose change of status no program can set.
+pub fn made_of(index: &[u8], orders: &Path) -> Vec<u8> {
+    let modified = (MODIFIED.as_nanos() as u64).to_le_bytes();
+    #[cfg(not(unix))]
+    let (changed, _) = (modified, orders);
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        let status = orders.metadata().unwrap();
+        (status.ctime() * 1_000_000_000 + status.ctime_nsec()).to_le_bytes()
+    };
+    let mut index = index.to_vec();
+    for place in 0..index.len().saturating_sub(16) {
+        if index[place..][..8] == modified {
+            index[place + 8..][..8].copy_from_slice(&changed);
+        }
+    }
+    reseal(&mut index);
+    index
 }
 
 /// For each question that the index can answer, the row groups.

@@ -1,8 +1,10 @@
 """The index, from the command line and from Python."""
 
+import ctypes
 import os
 import re
 import shutil
+import sys
 import warnings
 from datetime import datetime
 from pathlib import Path
@@ -21,6 +23,7 @@ from tamis import ParquetIndex
 
 FILES = ["lake/t/a.parquet", "lake/t/day=2/000000_0", "lake/t/day=2/b.parquet"]
 INDEX = "lake/t.index"
+IN_OPEN = 0x20
 
 
 @pytest.fixture(autouse=True)
@@ -125,25 +128,34 @@ def test_a_stale_index_hides_no_row_even_if_size_and_time_are_the_same():
         assert files([7000]) == [FILES[0], "lake/t/filtered.parquet"]
 
 
-@pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
-def test_the_data_and_its_index_move_together(move):
+def test_the_data_and_its_index_move_together():
     index()
-    move("lake", "elsewhere")
+    os.rename("lake", "elsewhere")
     done = ask(0, root=Path("elsewhere/t").absolute(), index="elsewhere/t.index")
-    assert done.stdout.endswith("/a.parquet\t0\n") and (done.stdout.count("\n"), done.stderr) == (
-        1,
-        "",
-    )
+    assert done.stdout.endswith("/a.parquet\t0\n")
+    assert (done.stdout.count("\n"), done.stderr) == (1, "")
 
 
-def test_a_second_run_takes_nothing_on_trust_from_a_copy():
+def test_a_copied_index_hides_no_row_of_a_file_that_kept_its_size_and_time():
     plain = {"compression": "none", "use_dictionary": False}
     os.utime(write(FILES[0], [0, 1, 9000], **plain), (1, 1))
     index()
-    os.replace(shutil.copy(INDEX, "lake/restored"), INDEX)
+    os.replace(shutil.copy2(INDEX, "lake/restored"), INDEX)
     os.utime(write(FILES[0], [0, 7000, 9000], **plain), (1, 1))
+    assert ask(7000).stdout == f"{FILES[0]}\t0\n"
+    with pytest.warns(RuntimeWarning, match="of 1 of the files"):
+        assert files([7000]) == FILES[:1]
     assert "1 file read, 2 unchanged" in index()
     assert files([7000]) == FILES[:1]
+
+
+def test_copied_data_count_as_changed_until_they_are_indexed_again():
+    index()
+    os.rename("lake", "original")
+    shutil.copytree("original", "lake")
+    assert "3 files not in the index" in ask(0).stderr
+    assert "3 files read" in index()
+    assert files([0]) == FILES[:1]
 
 
 def test_an_open_index_outlives_a_second_run_and_notices_being_written_over():
@@ -158,15 +170,17 @@ def test_an_open_index_outlives_a_second_run_and_notices_being_written_over():
         overwritten.files("c", [0], "lake/t")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="uses inotify")
 def test_a_file_that_the_index_knows_is_not_opened():
     index()
-    # A copy of the index goes by size and time alone, so the files can be blanked unnoticed.
-    shutil.copy(INDEX, "lake/copy.index")
-    for name in FILES:
-        before = os.stat(name)
-        Path(name).write_bytes(bytes(before.st_size))
-        os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
-    done = ask(250, index="lake/copy.index")
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as openings:
+        for name in FILES:
+            libc.inotify_add_watch(openings.fileno(), name.encode(), IN_OPEN)
+        done = ask(250)
+        assert openings.read(1024) is None
+        Path(FILES[0]).read_bytes()
+        assert openings.read(1024)
     assert (done.stdout, done.stderr) == (f"{FILES[1]}\t0\n", "")
 
 
