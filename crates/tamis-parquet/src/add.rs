@@ -29,7 +29,6 @@ pub struct AddedFilters {
     filter_count: usize,
     size_in_bytes: u64,
     max_fpr: f64,
-    notes: Vec<String>,
 }
 
 impl AddedFilters {
@@ -46,12 +45,6 @@ impl AddedFilters {
     /// The highest expected false-positive rate of any of the filters.
     pub fn max_fpr(&self) -> f64 {
         self.max_fpr
-    }
-
-    /// What to tell a user: which of the filters an older reader is known to misuse. The wording
-    /// may change.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
     }
 }
 
@@ -123,7 +116,6 @@ impl ParquetFile {
             filter_count: placements.len(),
             size_in_bytes: offset - kept_bytes,
             max_fpr,
-            notes: columns.iter().filter_map(older_misuse).collect(),
         })
     }
 
@@ -213,17 +205,6 @@ fn zero_hashes(column: &Column) -> Option<[u64; 2]> {
         return None;
     };
     Some([0, 1 << (bits - 1)].map(|zero: u64| hash(&zero.to_le_bytes()[..bits as usize / 8])))
-}
-
-/// Only the user knows which version will read the file.
-fn older_misuse(column: &Column) -> Option<String> {
-    matches!(column.column_type, ColumnType::Binary { .. }).then(|| {
-        format!(
-            "column {:?}: DuckDB 1.5.6 misreads any filter on a binary column, and then misses \
-             rows; 2.0.1 does not",
-            column.name
-        )
-    })
 }
 
 fn copy_start(mut input: &File, size: u64, output: &mut File) -> io::Result<()> {

@@ -143,22 +143,21 @@ fn names_of(given: &Path, target: &OutputFile) -> Vec<PathBuf> {
     [target.path().into()].into_iter().chain(link()).collect()
 }
 
-/// DuckDB reads these types as wider floats, and looks for the hash of those.
 fn check_readers(column: &Column) -> Result<()> {
     let (name, column_type) = (&column.name, column.column_type);
-    match column_type {
+    let reader = match column_type {
+        // It reads these types as wider floats, and looks for the hash of those.
         ColumnType::Float { bits: 16 }
         | ColumnType::Decimal {
             precision: 39.., ..
-        } => Err(Error::new(
-            ErrorKind::NeedsForce,
-            format!(
-                "column {name:?}: DuckDB 2.0.1 misreads any filter on {column_type}, and then \
-                 misses rows"
-            ),
-        )),
-        _ => Ok(()),
-    }
+        } => "DuckDB 2.0.1",
+        ColumnType::Binary { .. } => "DuckDB 1.5.6, though not 2.0.1,",
+        _ => return Ok(()),
+    };
+    let message = format!(
+        "column {name:?}: {reader} misreads any filter on {column_type}, and then misses rows"
+    );
+    Err(Error::new(ErrorKind::NeedsForce, message))
 }
 
 /// Removes the hidden file that Hadoop, and so Spark, writes beside each file on a local disk.

@@ -40,7 +40,7 @@ pub enum ErrorKind {
     InvalidArgument,
     /// The file to replace is in a Delta Lake, Iceberg or other table that records its size.
     ManagedTable,
-    /// The file to replace may be in such a table, is read-only or is not Parquet; or a current
+    /// The file to replace may be in such a table, is read-only or is not Parquet; or a known
     /// reader misreads filters on the column. [`FilterAdder::force`](crate::FilterAdder::force)
     /// does it anyway.
     NeedsForce,

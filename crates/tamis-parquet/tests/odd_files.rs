@@ -150,7 +150,7 @@ fn sizes_that_a_page_cannot_have_are_never_allocated() {
     ] {
         let properties = plain().set_dictionary_enabled(false).set_encoding(encoding);
         let rows = [text("a long enough string")];
-        let file = write::<ByteArrayType>("required binary c;", &[&rows], properties);
+        let file = write::<ByteArrayType>("required binary c (STRING);", &[&rows], properties);
         // The run of lengths: blocks of 128, 4 miniblocks, 1 value, which is 20.
         let huge_run = b"\x80\x01\x04\xff\xff\xff\xff\xff\x7f";
         let file = replaced(&file, b"\x80\x01\x04\x01\x28", huge_run);

@@ -22,8 +22,14 @@ class Case:
     duckdb: str = "excludes"
 
     @property
+    def misread_by(self):
+        if pa.types.is_binary(self.type) or pa.types.is_fixed_size_binary(self.type):
+            return "DuckDB 1.5.6"
+        return "DuckDB 2.0.1" if self.duckdb == "errs" else None
+
+    @property
     def force(self):
-        return ["--force"] * (self.duckdb == "errs")
+        return ["--force"] if self.misread_by else []
 
     def array(self, values):
         values = [value.bytes if isinstance(value, UUID) else value for value in values]
@@ -131,13 +137,11 @@ def test_add_refuses_the_types_that_duckdb_gets_wrong(case, tmp_path):
     path = one_value_a_group(tmp_path / "table", case)
     before = path.read_bytes()
     done = tamis("add", path, "--column", "c", "-o", path)
-    if case.duckdb == "errs":
+    if case.misread_by:
         assert done.returncode == 2 and path.read_bytes() == before
-        assert "DuckDB 2.0.1" in done.stderr and "--force" in done.stderr
+        assert case.misread_by in done.stderr and "--force" in done.stderr
     else:
         assert done.returncode == 0
-    is_binary = pa.types.is_binary(case.type) or pa.types.is_fixed_size_binary(case.type)
-    assert ("DuckDB 1.5.6" in done.stderr) == is_binary
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +154,7 @@ def database():
 @pytest.mark.parametrize("name", [name for name in CASES if CASES[name].duckdb != "errs"])
 def test_duckdb_excludes_only_absent_values_after_add(name, database, tmp_path):
     case = CASES[name]
-    ours = add(one_value_a_group(tmp_path / "plain", case), tmp_path / "ours")
+    ours = add(one_value_a_group(tmp_path / "plain", case), tmp_path / "ours", options=case.force)
 
     def kept(value):
         query = "select row_group_id, bloom_filter_excludes from parquet_bloom_probe(?, 'c', ?)"

@@ -1,4 +1,3 @@
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -66,7 +65,6 @@ fn index_one(adder: &FilterAdder, input: &Path, output: &Path) -> Result<()> {
     let mut totals = Totals::default();
     totals.add(&added);
     console::note(format_args!("{}: {}", output.display(), totals.filters()));
-    added.notes().iter().for_each(console::warn);
     Ok(())
 }
 
@@ -87,22 +85,14 @@ fn add(adder: &FilterAdder, file: &mut ParquetFile, target: &Target) -> Result<A
 impl Args {
     fn index_in_place(&self, adder: &FilterAdder) -> Result<()> {
         let (mut totals, mut skipped_count) = (Totals::default(), 0);
-        let mut warnings = HashSet::new();
         let work = |path: &Path| self.replace(adder, path);
         let failures = self
             .dataset
             .list(None)
             .for_each("indexing", work, |_, added| {
-                let Some(added) = added else {
-                    skipped_count += 1;
-                    return Ok(());
-                };
-                totals.add(&added);
-                // At once, since the run may be killed, and the next would skip this file.
-                for note in added.notes() {
-                    if warnings.insert(note.clone()) {
-                        console::warn(note);
-                    }
+                match added {
+                    Some(added) => totals.add(&added),
+                    None => skipped_count += 1,
                 }
                 Ok(())
             })?;
