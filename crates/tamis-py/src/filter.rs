@@ -1,12 +1,13 @@
 //! The base class of every filter. Calls on one key are here, to cost no Python frame.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList};
-use tamis::binding::CheckedFilter;
+use tamis::binding::{CheckedFilter, FileStamp};
 use tamis::{AnyFilter, CheckedHasher, Filter as _, KeyHasher, Window};
 
 use crate::array::to_numpy;
@@ -129,16 +130,40 @@ impl Filter {
     }
 
     fn _union(&self, py: Python<'_>, other: &Self) -> PyResult<Contents> {
+        let stamps = [self.stamps(py)?, other.stamps(py)?];
         let mut union = self.copy(py)?;
         (other.scan(py, |theirs| union.union(theirs))?).map_err(exception)?;
-        Ok(Contents::new(union))
+        let union = CheckedFilter::new(union);
+        union.inherit(stamps.into_iter().flatten());
+        Ok(Contents::of(union))
     }
 
     /// Works on a copy of `other`, so that one lock is held at a time.
     fn _update(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
-        let (writable, theirs) = (self.0.writable(py)?, other.copy(py)?);
-        py.detach(|| writable.lock_detached().union(&theirs))
-            .map_err(exception)
+        let writable = self.0.writable(py)?;
+        let (stamps, theirs) = (other.stamps(py)?, other.copy(py)?);
+        py.detach(|| {
+            let mut ours = writable.lock_detached();
+            ours.union(&theirs).map(|()| ours.inherit(stamps))
+        })
+        .map_err(exception)
+    }
+
+    /// What a pickle has besides the filter: the files that `save` guards.
+    fn _stamps(&self, py: Python<'_>) -> PyResult<Vec<(OsString, OsString, [u64; 4])>> {
+        let parts = self.stamps(py)?.into_iter().map(FileStamp::into_parts);
+        Ok(Vec::from_iter(parts.map(|(name, path, version)| {
+            (name.into(), path.into(), version)
+        })))
+    }
+
+    fn __setstate__(
+        &self,
+        py: Python<'_>,
+        stamps: Vec<(PathBuf, PathBuf, [u64; 4])>,
+    ) -> PyResult<()> {
+        let stamps = stamps.into_iter().map(FileStamp::from_parts);
+        self.scan(py, |filter| filter.inherit(stamps))
     }
 
     /// Write the filter to a file, which `tamis.open` and the command line read.
@@ -146,7 +171,9 @@ impl Filter {
     /// The file is replaced whole or not at all. So that no other writer's keys are lost, it raises
     /// FileExistsError if the filter came from this file or was saved to it, and the file has changed
     /// since; and BlockingIOError if the command line is updating it for over five more seconds.
-    /// A file that is no filter is never replaced.
+    /// A union, a copy and a pickle come from the files that their sources came from, so after such an
+    /// error `filter |= tamis.open(path)` lets it be saved. A file that is no filter is never replaced,
+    /// and a fixed set of no keys replaces no filter that has some: remove the file first.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         self.scan(py, |filter| filter.save(&path))?
             .map_err(|error| file_exception(error, &path))
@@ -275,6 +302,11 @@ impl Filter {
                 Ok(answer[0])
             })?
         })
+    }
+
+    /// Taken before the keys are, so that a save in between counts as another writer's.
+    fn stamps(&self, py: Python<'_>) -> PyResult<Vec<FileStamp>> {
+        self.scan(py, CheckedFilter::stamps)
     }
 
     fn copy(&self, py: Python<'_>) -> PyResult<AnyFilter> {

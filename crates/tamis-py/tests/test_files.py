@@ -120,6 +120,35 @@ def test_a_save_undoes_no_other_writer(name, cli, tmp_path):
     assert tamis.open(path).contains_many([1, 2, 3, 4]).all()
 
 
+def updated(ours, theirs):
+    ours |= theirs
+    return ours
+
+
+@pytest.mark.parametrize(
+    "derive",
+    [
+        lambda opened, new: opened | new,
+        lambda opened, new: new | opened,
+        lambda opened, new: updated(new, opened),
+        lambda opened, new: pickle.loads(pickle.dumps(opened)),
+        lambda opened, new: copy.deepcopy(opened),
+    ],
+)
+def test_a_union_or_a_pickle_undoes_no_other_writer(derive, cli, tmp_path):
+    path, options = tmp_path / "f", {"capacity": 10, "fpr": 1e-9}
+    tamis.build([1], **options, output=path)
+    derive(tamis.open(path), tamis.build([2], **options)).save(path)
+    ours = derive(tamis.open(path), tamis.build([2], **options))
+    ours.add(3)
+    cli("add", path, lines=[4])
+    with pytest.raises(FileExistsError, match="another writer"):
+        ours.save(path)
+    ours |= tamis.open(path)
+    ours.save(path)
+    assert tamis.open(path).contains_many([1, 3, 4]).all()
+
+
 def test_a_save_fails_while_dedup_holds_the_file(cli, program, tmp_path):
     state = tmp_path / "seen"
     cli("dedup", "--state", state, lines=["ash"])
@@ -139,7 +168,17 @@ def test_an_empty_build_replaces_no_file(tmp_path):
     for keys in ([], [None]):
         with pytest.raises(ValueError, match="no keys"):
             tamis.build(keys, output=path)
+        with pytest.raises(ValueError, match=r"no keys.*remove the file"):
+            tamis.build(keys).save(path)
     assert "ash" in tamis.open(path)
+
+
+def test_an_empty_filter_replaces_a_file_without_keys(tmp_path):
+    path = tmp_path / "live"
+    path.touch()
+    tamis.build([], note="first").save(path)
+    tamis.build([], note="second").save(path)
+    assert tamis.build([], note="third", output=path).note == "third"
 
 
 def test_a_file_that_is_no_filter_is_not_replaced(tmp_path):

@@ -61,7 +61,7 @@ def build(
         memory: The most bytes to use, from 32 MiB. A line filter spills to disk.
         output: A file to build into and open. A line filter can then exceed
             `memory`, and is mapped if it takes over half of that; see `tamis.open`.
-            A fixed set of no keys never replaces a file, and nor does a build
+            A fixed set of no keys never replaces one that has some, and nor does a build
             that Ctrl-C stops. That takes up to a second, or longer while the build
             frees memory; a step such as a sort ends in the background.
         note: A text to store with the filter, such as where its keys came from.

@@ -95,8 +95,9 @@ class Filter(_native.Filter):
         """
         return reporting(self._add_many, plain_column(keys))
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Filter"], tuple[bytes]]:
-        return from_bytes, (self.to_bytes(),)
+    def __reduce__(self) -> tuple[Callable[[bytes], "Filter"], tuple[bytes], object]:
+        stamps = self._stamps()
+        return from_bytes, (self.to_bytes(),), stamps or None
 
     def __sizeof__(self) -> int:
         return object.__sizeof__(self) + self.size_in_bytes
