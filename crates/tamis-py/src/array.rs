@@ -44,6 +44,14 @@ impl Item for u64 {
     };
 }
 
+impl Item for i64 {
+    const TYPE_CODE: &'static str = if cfg!(target_endian = "little") {
+        "<i8"
+    } else {
+        ">i8"
+    };
+}
+
 pub fn to_numpy<T: Item>(py: Python<'_>, mut items: Vec<T>) -> PyResult<Bound<'_, PyAny>> {
     static AS_ARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let memory = Memory {

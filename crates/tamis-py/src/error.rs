@@ -63,6 +63,15 @@ pub fn at_row(error: PyErr, row: usize) -> PyErr {
     with_note(error, format!("The key is in row {row}, counting from 0."))
 }
 
+/// Says which row of a column of values `error` is about.
+#[cold]
+pub fn at_value(error: PyErr, row: usize) -> PyErr {
+    with_note(
+        error,
+        format!("The value is in row {row}, counting from 0."),
+    )
+}
+
 /// Says which part of a key `error` is about.
 #[cold]
 pub fn in_part(error: PyErr, index: usize) -> PyErr {

@@ -10,6 +10,7 @@ use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList};
 use tamis::binding::{CheckedFilter, FileStamp};
 use tamis::{AnyFilter, CheckedHasher, Filter as _, KeyHasher, Window};
 
+use crate::answer::Answer;
 use crate::array::to_numpy;
 use crate::column::Column;
 use crate::error::{exception, file_exception, warn};
@@ -19,6 +20,8 @@ use crate::load::Contents;
 use crate::query::Query;
 use crate::shared::SharedFilter;
 use crate::{changes, value};
+
+type HasherFor = fn(&CheckedFilter) -> Result<CheckedHasher, tamis::Error>;
 
 #[pyclass(frozen, subclass, module = "tamis._native")]
 pub struct Filter(SharedFilter);
@@ -72,14 +75,55 @@ impl Filter {
         threads: usize,
         subdomains: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let filter = self.0.readable(py)?;
-        let answers = Query {
-            filter,
-            subdomains,
-            threads,
-        }
-        .ask(py, keys)?;
-        to_numpy(py, answers)
+        self.ask_many::<bool>(py, keys, threads, subdomains)
+    }
+
+    /// Each integer or index of a label, or -1.
+    fn _get_many<'py>(
+        &self,
+        py: Python<'py>,
+        keys: Column<'py>,
+        threads: usize,
+        subdomains: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.ask_many::<i64>(py, keys, threads, subdomains)
+    }
+
+    /// Return the value of `key`, an int or a str, or None if `key not in self`.
+    ///
+    /// A member always gets its own value. An absent key gets None, except at the filter's rate, and
+    /// then a valid value: a stored str, or an int from the least to the greatest given, which is
+    /// one of those given if they are at most 256.
+    ///
+    /// A domain name gets the value of its nearest entry, and of an exact entry before a covering
+    /// one. An address gets that of its own entry, or else of the smallest block, and of two as small
+    /// the later. A key that is only covered gets another value at the filter's rate.
+    ///
+    /// Raises TypeError if the filter was built without values.
+    #[pyo3(signature = (key, /))]
+    fn get<'py>(&self, key: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let value = match quick_key(key).and_then(as_it_is) {
+            Some(quick) => (self.read(key.py(), |filter| filter.get(quick))?).map_err(exception)?,
+            None => self.ask_value(key, |filter| Ok(filter.hasher_for_queries()))?,
+        };
+        self.to_object(key.py(), value)
+    }
+
+    /// As `get`, for the domain `name` or else its nearest parent, as `covers_domain` finds them.
+    #[pyo3(signature = (name, /))]
+    fn get_covering<'py>(&self, name: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let value = self.ask_value(name, CheckedFilter::hasher_for_subdomains)?;
+        self.to_object(name.py(), value)
+    }
+
+    /// Whether it was built with values, which `get` returns.
+    #[getter]
+    fn has_values(&self, py: Python<'_>) -> PyResult<bool> {
+        self.read(py, |filter| filter.has_values())
+    }
+
+    fn _labels(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        self.read(py, |filter| filter.labels().to_vec())
     }
 
     /// Return whether the domain `name`, or a parent of it, may be in this filter of domain keys.
@@ -287,21 +331,52 @@ impl Filter {
     }
 
     /// A null is in no filter, but the filter and the other parts must still be of the right types.
-    fn ask(
-        &self,
-        key: &Bound<'_, PyAny>,
-        hasher_for: fn(&CheckedFilter) -> Result<CheckedHasher, tamis::Error>,
-    ) -> PyResult<bool> {
+    fn ask<A: Answer>(&self, key: &Bound<'_, PyAny>, hasher_for: HasherFor) -> PyResult<A> {
         let py = key.py();
         with_key(key, |key| {
             self.read(py, |filter| {
-                let (mut hasher, mut answer) = (hasher_for(filter).map_err(exception)?, [false]);
+                let hasher = A::check(filter).and_then(|()| hasher_for(filter));
+                let (mut hasher, mut answer) = (hasher.map_err(exception)?, [A::NO]);
                 if let Some(hash) = hash(&mut hasher, key)? {
-                    filter.contains_hashed(&hasher, &[hash], &mut answer);
+                    A::ask_hashed(filter, &hasher, &[hash], &mut answer);
                 }
                 Ok(answer[0])
             })?
         })
+    }
+
+    fn ask_value(&self, key: &Bound<'_, PyAny>, hasher_for: HasherFor) -> PyResult<Option<u32>> {
+        Ok(self.ask::<i64>(key, hasher_for)?.try_into().ok())
+    }
+
+    fn ask_many<'py, A: Answer>(
+        &self,
+        py: Python<'py>,
+        keys: Column<'py>,
+        threads: usize,
+        subdomains: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let query = Query {
+            filter: self.0.readable(py)?,
+            subdomains,
+            threads,
+        };
+        to_numpy(py, query.ask::<A>(py, keys)?)
+    }
+
+    /// The int, or the str that it stands for.
+    fn to_object<'py>(
+        &self,
+        py: Python<'py>,
+        value: Option<u32>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let convert = |value: u32| {
+            self.read(py, |filter| match filter.labels().get(value as usize) {
+                Some(label) => label.into_bound_py_any(py),
+                None => value.into_bound_py_any(py),
+            })?
+        };
+        value.map(convert).transpose()
     }
 
     /// Taken before the keys are, so that a save in between counts as another writer's.

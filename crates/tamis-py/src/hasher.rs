@@ -60,7 +60,7 @@ fn refusal(key: KeyRef<'_>) -> impl FnOnce(Error) -> PyErr {
 }
 
 /// Calls `then` with `key` as a filter of `key_type` takes it, unless it is a null or has parts.
-fn with_key_ref<R>(
+pub fn with_key_ref<R>(
     key: Key<'_>,
     key_type: Option<KeyType>,
     then: impl FnOnce(KeyRef<'_>) -> R,
@@ -123,7 +123,7 @@ fn padded_text(item: &[u8]) -> PyResult<&[u8]> {
     Ok(key)
 }
 
-fn decode_utf32(item: &[u8]) -> PyResult<String> {
+pub fn decode_utf32(item: &[u8]) -> PyResult<String> {
     let units = without_padding(item.as_chunks::<4>().0);
     let mut text = String::with_capacity(units.len());
     for &unit in units {

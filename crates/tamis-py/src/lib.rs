@@ -3,10 +3,13 @@
 //! Data flows one way. A [`column`] yields [`key`]s, the [`hasher`] has the library check
 //! and hash them, and the [`filter`], a [`query`], [`changes`] or the [`builder`] takes the hashes.
 
+mod answer;
 mod array;
 mod builder;
 mod changes;
+mod cluster;
 mod column;
+mod conflict;
 mod error;
 mod filter;
 mod hasher;
@@ -22,7 +25,9 @@ mod value;
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
-    use crate::builder::{Builder, Plan};
+    use crate::builder::Builder;
+    #[pymodule_export]
+    use crate::cluster::Plan;
     #[pymodule_export]
     use crate::filter::Filter;
     #[pymodule_export]

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use tamis::CheckedHasher;
 use tamis::binding::CheckedFilter;
 
+use crate::answer::Answer;
 use crate::column::{BLOCK_ROWS, Block, Chunk, Column, blocks_of, reserve};
 use crate::error::{at_row, exception};
 use crate::interrupt::Signals;
@@ -27,12 +28,12 @@ pub struct Query<'a> {
 }
 
 /// Some rows of a chunk, and the place for their answers.
-struct Task<'a> {
+struct Task<'a, A> {
     chunk: &'a Chunk,
     rows: Range<usize>,
     /// The row of the column at which the chunk starts.
     chunk_start: usize,
-    answers: &'a mut [bool],
+    answers: &'a mut [A],
 }
 
 /// An error, and the row of the column that it is about if it is about a key.
@@ -40,7 +41,8 @@ type Failure = (PyErr, Option<usize>);
 
 impl Query<'_> {
     /// The answer for each row.
-    pub fn ask(self, py: Python<'_>, keys: Column<'_>) -> PyResult<Vec<bool>> {
+    pub fn ask<A: Answer>(self, py: Python<'_>, keys: Column<'_>) -> PyResult<Vec<A>> {
+        self.filter.read(py, A::check).map_err(exception)?;
         let mut hasher = self
             .filter
             .read(py, |filter| match self.subdomains {
@@ -63,7 +65,7 @@ impl Query<'_> {
             keys.for_each_block(py, &mut hasher, |hasher, block| {
                 let start = answers.len();
                 reserve(&mut answers, block.hashes.len())?;
-                answers.resize(start + block.hashes.len(), false);
+                answers.resize(start + block.hashes.len(), A::NO);
                 self.filter
                     .read_detached(|filter| answer(filter, hasher, block, &mut answers[start..]));
                 Ok(())
@@ -77,11 +79,11 @@ impl Query<'_> {
     /// The library's `par_contains_many` would not do. It takes one slice of keys, so reading Arrow's
     /// chunks, nulls and tables would stay on one thread; and Ctrl-C could not stop it. The
     /// threads are this call's own and not a pool's, which a forked process inherits dead.
-    fn ask_arrays(
+    fn ask_arrays<A: Answer>(
         self,
         chunks: &[Chunk],
         hasher: &CheckedHasher,
-        answers: &mut [bool],
+        answers: &mut [A],
     ) -> Result<(), Failure> {
         let helper_count = self.thread_count(answers.len()) - 1;
         let tasks = Mutex::new(Some(tasks(chunks, answers)));
@@ -133,9 +135,9 @@ impl Query<'_> {
         }
     }
 
-    fn run(
+    fn run<A: Answer>(
         self,
-        task: Task<'_>,
+        task: Task<'_, A>,
         hasher: &mut CheckedHasher,
         block: &mut Block,
     ) -> Result<(), Failure> {
@@ -161,7 +163,10 @@ impl Query<'_> {
     }
 }
 
-fn tasks<'a>(chunks: &'a [Chunk], mut answers: &'a mut [bool]) -> impl Iterator<Item = Task<'a>> {
+fn tasks<'a, A>(
+    chunks: &'a [Chunk],
+    mut answers: &'a mut [A],
+) -> impl Iterator<Item = Task<'a, A>> {
     let row_count = answers.len();
     let blocks = chunks
         .iter()
@@ -176,15 +181,25 @@ fn tasks<'a>(chunks: &'a [Chunk], mut answers: &'a mut [bool]) -> impl Iterator<
     })
 }
 
-fn answer(filter: &CheckedFilter, hasher: &CheckedHasher, block: &mut Block, answers: &mut [bool]) {
+fn answer<A: Answer>(
+    filter: &CheckedFilter,
+    hasher: &CheckedHasher,
+    block: &mut Block,
+    answers: &mut [A],
+) {
     if hasher.keeps_keys() {
         block.drop_nulls();
-        filter.contains_hashed(hasher, &block.hashes, &mut answers[..block.hashes.len()]);
+        A::ask_hashed(
+            filter,
+            hasher,
+            &block.hashes,
+            &mut answers[..block.hashes.len()],
+        );
         return block.spread(answers);
     }
     // Asking for the nulls too is quicker than leaving them out.
-    filter.contains_hashed(hasher, &block.hashes, answers);
-    for (answer, is_present) in answers.iter_mut().zip(&block.is_present) {
-        *answer &= is_present;
+    A::ask_hashed(filter, hasher, &block.hashes, answers);
+    for (answer, &is_present) in answers.iter_mut().zip(&block.is_present) {
+        *answer = if is_present { *answer } else { A::NO };
     }
 }

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[3]
     [
         tamis,
         tamis.build,
+        tamis.Filter.get_many,
         tamis.BlockedBloomFilter,
         tamis.PrefixFilter,
         tamis.GrowingFilter,

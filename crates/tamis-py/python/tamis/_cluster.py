@@ -2,7 +2,7 @@
 
 1. `hash`, `split`: a worker hashes a partition's keys, and cuts the hashes into ranges.
 2. The engine brings the runs of each range together.
-3. `merge`: a worker drops the repeats of a range.
+3. `merge`: a worker drops the repeats of a range, and settles each key's value.
 4. `plan`: the driver adds up the ranges' counts, which settles the shards.
 5. `build_pieces`: a worker builds the shards of a range, or the one shard of several.
 6. `join`: the driver puts the pieces together.
@@ -10,6 +10,7 @@
 Every step is a pure function, so a task may run any number of times, if the engine can read
 the same rows again. A shard is an independent part of the filter, of up to about a million keys,
 and a piece is its bytes. The driver checks each piece, and never sees a key or a hash.
+Values travel as they were given, in 8 more bytes a key, and the driver sees each distinct text.
 
 An estimate for 100 billion keys, which has not been run, at a microsecond a key, the default rate
 and 2,048 ranges: 25 core-hours; a shuffle of 800 GB, and as much again on the workers' disks (in
@@ -21,17 +22,18 @@ import json
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypedDict, cast
+from typing import Literal, NamedTuple, TypedDict, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tamis import _native
+from tamis._entries import Entries
 from tamis._filters import KeyType, LineFilter, wrap
 from tamis._keys import Column, plain_column
+from tamis._values import plain_bands, plain_values
 
-# Hashes travel in one byte order, whatever the workers' own.
-_WIRE_TYPE = np.dtype("<u8")
+# Hashes and values travel in one byte order, whatever the workers' own.
+_HASH_TYPE, _NUMBER_TYPE = np.dtype("<u8"), np.dtype("<i8")
 # The most shards that a filter can have.
 _MOST_RANGES = 1 << 20
 
@@ -46,13 +48,17 @@ class Options(TypedDict, total=False):
     trim: bool
     ignore_case: bool
     note: str | None
+    merge: Literal["max", "join"] | None
+    bands: Iterable[int] | None
 
 
 class Findings(NamedTuple):
-    """What hashing showed of some keys, besides their type. It travels as JSON."""
+    """What is known of some keys, besides their type and count. It travels as JSON."""
 
     key_lengths: list[int]
     warnings: list[str]
+    # What a plan must know of their values, once those are merged.
+    samples: list[int | str]
 
     @classmethod
     def of(cls, parts: Iterable["Run | Tally"]) -> "Findings":
@@ -60,16 +66,30 @@ class Findings(NamedTuple):
         return cls(
             sorted({length for found in each for length in found.key_lengths}),
             sorted({warning for found in each for warning in found.warnings}),
+            sorted({sample for found in each for sample in found.samples}, key=str),
         )
 
 
 class Run(NamedTuple):
-    """Sorted, distinct hashes from one range. Its fields are those that any engine can carry."""
+    """Sorted, distinct entries from one range. Its fields are those that any engine can carry."""
 
     range: int
     hashes: bytes
+    numbers: bytes
+    labels: str
     key_type: str
     findings: str
+
+    @classmethod
+    def of(cls, index: int, entries: Entries, key_type: str, findings: str) -> "Run":
+        hashes = entries.hashes.astype(_HASH_TYPE, copy=False).tobytes()
+        numbers = entries.numbers.astype(_NUMBER_TYPE, copy=False).tobytes()
+        return cls(index, hashes, numbers, json.dumps(entries.labels), key_type, findings)
+
+    def entries(self) -> Entries:
+        hashes = np.frombuffer(self.hashes, _HASH_TYPE).astype(np.uint64, copy=False)
+        numbers = np.frombuffer(self.numbers, _NUMBER_TYPE).astype(np.int64, copy=False)
+        return Entries(hashes, numbers, json.loads(self.labels))
 
 
 class Tally(NamedTuple):
@@ -80,11 +100,11 @@ class Tally(NamedTuple):
     findings: str
 
 
-NO_KEYS = Tally(0, "", json.dumps(Findings([], [])))
+NO_KEYS = Tally(0, "", json.dumps(Findings([], [], [])))
 
 
 def tally(run: Run) -> Tally:
-    return Tally(len(run.hashes) // _WIRE_TYPE.itemsize, run.key_type, run.findings)
+    return Tally(len(run.hashes) // _HASH_TYPE.itemsize, run.key_type, run.findings)
 
 
 def count_ranges(partitions: int) -> int:
@@ -95,8 +115,8 @@ def count_ranges(partitions: int) -> int:
 
 
 def split(run: Run, range_count: int) -> list[Run]:
-    ranges = enumerate(_cut(_hashes_of([run]), 0, range_count, range_count))
-    return [run._replace(range=index, hashes=_to_wire(own)) for index, own in ranges if len(own)]
+    ranges = enumerate(run.entries().cut(0, range_count, range_count))
+    return [Run.of(at, own, run.key_type, run.findings) for at, own in ranges if len(own.hashes)]
 
 
 @dataclass(frozen=True)
@@ -104,33 +124,44 @@ class Job:
     """A build whose keys are not counted yet. It goes to every worker, seed and all."""
 
     options: Options
+    has_values: bool
 
     @classmethod
-    def start(cls, options: Options) -> "Job":
+    def start(cls, options: Options, has_values: bool = False) -> "Job":
         """Check the options here on the driver, before any work is done."""
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"a build on a cluster has no option {min(unknown)!r}")
-        _native.Builder(**options).plan(0)
-        return cls(options)
+        job = cls({**options, "bands": plain_bands(options.get("bands"))}, has_values)
+        _native.Builder(**job.options).build(iter(()), values=iter(()) if has_values else None)
+        job.plan([tally(job.merge(0, []))])
+        return job
 
-    def hash(self, column: Column) -> Run:
+    def hash(self, column: Column, values: Column | None = None) -> Run:
+        paired = None if values is None else plain_values(values, column)
         builder = _native.Builder(**self.options)
-        hashes, key_type, *findings = builder.hash(plain_column(column))
-        return Run(0, _to_wire(_sorted_distinct(hashes)), key_type or "", json.dumps(findings))
+        entries, key_type, key_lengths, warned = builder.hash(plain_column(column), paired)
+        findings = json.dumps(Findings(key_lengths, warned, []))
+        return Run.of(0, Entries(*entries).sorted_distinct(), key_type or "", findings)
 
     def merge(self, index: int, runs: Iterable[Run]) -> Run:
         runs = list(runs)
-        hashes = _to_wire(_sorted_distinct(_hashes_of(runs)))
-        return Run(index, hashes, _key_type_of(runs), json.dumps(Findings.of(runs)))
+        entries, findings = Entries.joined([run.entries() for run in runs]), Findings.of(runs)
+        if self.has_values:
+            merged, samples = _native.Builder(**self.options).merge_values(entries)
+            entries, findings = Entries(*merged), findings._replace(samples=samples)
+        else:
+            entries = entries.sorted_distinct()
+        return Run.of(index, entries, _key_type_of(runs), json.dumps(findings))
 
     def plan(self, tallies: list[Tally]) -> "Plan":
         """`tallies` has one entry for each range."""
-        options = self.options.copy()
+        options, findings = self.options.copy(), Findings.of(tallies)
         if key_type := _key_type_of(tallies):
             options["keys"] = key_type
         key_count = sum(tally.key_count for tally in tallies)
-        shard_count = _native.Builder(**options).plan(key_count).shard_count
-        return Plan(options, key_count, len(tallies), shard_count, Findings.of(tallies))
+        samples = findings.samples if self.has_values else None
+        shard_count = _native.Builder(**options).plan(key_count, samples).shard_count
+        return Plan(options, self.has_values, key_count, len(tallies), shard_count, findings)
 
 
 @dataclass(frozen=True)
@@ -138,6 +169,7 @@ class Plan:
     """A build whose shards are settled."""
 
     options: Options
+    has_values: bool
     key_count: int
     range_count: int
     shard_count: int
@@ -153,10 +185,12 @@ class Plan:
         return self.range_count // self.group_count
 
     def build_pieces(self, group: int, merged: Iterable[Run]) -> list[bytes]:
-        hashes = _hashes_of(sorted(merged, key=lambda run: run.range))
+        """`merged` has the group's runs, which may be in parts and in any order."""
+        parts = [run.entries() for run in merged if run.hashes]
+        entries = Entries.joined(sorted(parts, key=lambda part: int(part.hashes[0])))
         count = self.shard_count // self.group_count
         first, plan = group * count, self._native_plan()
-        shards = enumerate(_cut(hashes, first, count, self.shard_count), first)
+        shards = enumerate(entries.cut(first, count, self.shard_count), first)
         return [plan.build_piece(shard, own) for shard, own in shards]
 
     def join(self, pieces: Iterable[bytes]) -> LineFilter:
@@ -167,7 +201,7 @@ class Plan:
 
     def _native_plan(self) -> _native.Plan:
         builder = _native.Builder(**self.options, key_lengths=self.findings.key_lengths)
-        return builder.plan(self.key_count)
+        return builder.plan(self.key_count, self.findings.samples if self.has_values else None)
 
 
 def _key_type_of(parts: Iterable[Run | Tally]) -> str:
@@ -175,30 +209,3 @@ def _key_type_of(parts: Iterable[Run | Tally]) -> str:
     if len(key_types) > 1:
         raise TypeError(f"the column mixes {' and '.join(key_types)} keys; name one with `keys`")
     return key_types[0] if key_types else ""
-
-
-def _to_wire(hashes: NDArray[np.uint64]) -> bytes:
-    return hashes.astype(_WIRE_TYPE, copy=False).tobytes()
-
-
-def _hashes_of(runs: list[Run]) -> NDArray[np.uint64]:
-    parts = [np.frombuffer(run.hashes, _WIRE_TYPE) for run in runs]
-    return np.concatenate([np.empty(0, np.uint64), *parts], dtype=np.uint64)
-
-
-def _sorted_distinct(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    # From NumPy 2.3 `unique` goes through a hash table, which is far slower than this.
-    hashes.sort()
-    is_first = np.ones(len(hashes), np.bool_)
-    np.not_equal(hashes[1:], hashes[:-1], out=is_first[1:])
-    return hashes[is_first]
-
-
-def _cut(
-    hashes: NDArray[np.uint64], first: int, count: int, total: int
-) -> list[NDArray[np.uint64]]:
-    """Cut sorted hashes into `count` of the `total` equal parts of all hashes, from `first` on."""
-    starts = np.array(
-        [(part << 64) // total for part in range(first + 1, first + count)], np.uint64
-    )
-    return np.split(hashes, np.searchsorted(hashes, starts))

@@ -3,12 +3,16 @@
 import os
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from typing import Any, Self, TypeAlias, cast, overload
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tamis import _native
 from tamis._keys import Column, Expression, Mask, as_expression, plain_column
+from tamis._values import Numbers, Values, as_array, as_value_expression
 
 # Such as "text", "uuid" or "date,int".
 KeyType: TypeAlias = str
@@ -85,6 +89,56 @@ class Filter(_native.Filter):
             return expression
         return self._contains_many(plain_column(names), _thread_count(threads), subdomains=True)
 
+    @overload
+    def get_many(self, keys: Column, /, *, threads: int | None = None) -> Values: ...
+
+    @overload
+    def get_many(self, keys: Expression, /, *, threads: int | None = None) -> Expression: ...
+
+    def get_many(self, keys: Any, /, *, threads: int | None = None) -> Any:
+        """Return a NumPy array with `self.get(key)` for each key.
+
+        Integers come as a masked array of int64, and strings as an array of
+        objects that has None for no value. It takes the same columns as
+        `contains_many`. A polars expression gives one of Int64 or String, with nulls.
+
+        A member always gets its own value. An absent key gets none, except at
+        the filter's rate, and then a valid one; see `get`.
+
+        >>> counts = build({"ash": 3, "elm": 70}, fpr=1e-9)
+        >>> counts.get_many(["elm", "oak", None]).tolist()
+        [70, None, None]
+        """
+        return self._values_of(keys, threads, subdomains=False)
+
+    @overload
+    def get_covering_many(self, names: Column, /, *, threads: int | None = None) -> Values: ...
+
+    @overload
+    def get_covering_many(
+        self, names: Expression, /, *, threads: int | None = None
+    ) -> Expression: ...
+
+    def get_covering_many(self, names: Any, /, *, threads: int | None = None) -> Any:
+        """Return `self.get_covering(name)` for each name, in the form that `get_many` has."""
+        return self._values_of(names, threads, subdomains=True)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The strings that are its values, sorted. It is empty if it has integers, or no values."""
+        return tuple(self._labels())
+
+    @cached_property
+    def _labels_and_none(self) -> NDArray[np.object_]:
+        return np.array([*self.labels, None], object)
+
+    def _values_of(self, keys: Any, threads: int | None, *, subdomains: bool) -> Any:
+        def ask(column: Column) -> Numbers:
+            return self._get_many(plain_column(column), _thread_count(threads), subdomains)
+
+        expression = as_value_expression(keys, ask, self.labels)
+        return as_array(ask(keys), self._labels_and_none) if expression is None else expression
+
     def add_many(self, keys: Column, /) -> Mask | None:
         """Add each key, and skip nulls. If a key is refused, none is added.
 
@@ -105,6 +159,8 @@ class Filter(_native.Filter):
     def __repr__(self) -> str:
         count = self.key_count
         parts = [f"{count:,} {self.key_type or 'untyped'} key{'' if count == 1 else 's'}"]
+        if self.has_values:
+            parts[0] += f" with {'text' if self.labels else 'int'} values"
         if self.capacity:
             parts.append(f"capacity {self.capacity:,}")
         parts += [f"fpr {self.fpr:.3g}", f"{self.size_in_bytes:,} bytes"]
@@ -267,7 +323,7 @@ class ThresholdFilter(Filter):
 
 
 class LineFilter(Filter):
-    """The smallest filter of a fixed set: what `tamis.build` makes by default."""
+    """The smallest filter of a fixed set, which may have values: what `tamis.build` makes."""
 
 
 # `tamis._quotient` adds its own.

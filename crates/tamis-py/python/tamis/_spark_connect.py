@@ -21,8 +21,8 @@ Batches: TypeAlias = Iterable[pa.RecordBatch]
 
 # Spark's own default, for a service whose setting is no number.
 _SHUFFLE_PARTITIONS = 200
-# A range may be far larger than Spark likes a cell to be. This is a whole number of hashes.
-_CELL_BYTES = 8 << 20
+# A range may be far larger than Spark likes a cell to be.
+_CELL_KEYS = 1 << 20
 
 
 def build(job: Job, runs: DataFrame, partitions: int | None) -> LineFilter:
@@ -44,7 +44,7 @@ def build(job: Job, runs: DataFrame, partitions: int | None) -> LineFilter:
     try:
         tallies = _tallies(ranges)
         plan = job.plan([tallies[index] for index in range(range_count)])
-        return plan.join(chain(_pieces(job, plan, ranges), _empty_pieces(plan, tallies)))
+        return plan.join(chain(_pieces(plan, ranges), _empty_pieces(plan, tallies)))
     finally:
         ranges.unpersist()
 
@@ -78,8 +78,11 @@ def _runs_in(batches: Batches) -> Iterator[Run]:
 
 
 def _cells(run: Run) -> Iterator[Run]:
-    for start in range(0, len(run.hashes), _CELL_BYTES):
-        yield run._replace(hashes=run.hashes[start : start + _CELL_BYTES])
+    """Only the first has the findings, which may list many texts."""
+    entries = run.entries()
+    for start in range(0, len(entries.hashes), _CELL_KEYS):
+        findings = "" if start else run.findings
+        yield Run.of(run.range, entries.part(start, start + _CELL_KEYS), run.key_type, findings)
 
 
 def _gathered(runs: DataFrame, group_count: int, ranges_per_group: int) -> DataFrame:
@@ -92,17 +95,17 @@ def _tallies(ranges: DataFrame) -> dict[int, Tally]:
     tallies: dict[int, Tally] = defaultdict(lambda: NO_KEYS)
     cells = ranges.selectExpr("`range`", "length(hashes) div 8", "key_type", "findings")
     for index, key_count, key_type, findings in cells.collect():
-        tallies[index] = Tally(tallies[index].key_count + key_count, key_type, findings)
+        so_far = tallies[index]
+        tallies[index] = Tally(so_far.key_count + key_count, key_type, findings or so_far.findings)
     return tallies
 
 
-def _pieces(job: Job, plan: Plan, ranges: DataFrame) -> Iterator[bytes]:
+def _pieces(plan: Plan, ranges: DataFrame) -> Iterator[bytes]:
     size = plan.ranges_per_group
 
     def build_pieces(batches: Batches) -> Batches:
         for group, cells in groupby(_runs_in(batches), lambda run: run.range // size):
-            # A shuffle does not keep the cells of a range in order.
-            for piece in plan.build_pieces(group, [job.merge(group, cells)]):
+            for piece in plan.build_pieces(group, cells):
                 yield pa.RecordBatch.from_pydict({"piece": [piece]})
 
     groups = ranges if size == 1 else _gathered(ranges, plan.group_count, size)

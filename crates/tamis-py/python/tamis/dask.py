@@ -20,6 +20,8 @@ _Key: TypeAlias = Hashable | list[Any]
 _RUN_TYPES = {
     "range": "int64",
     "hashes": pd.ArrowDtype(pa.large_binary()),
+    "numbers": pd.ArrowDtype(pa.large_binary()),
+    "labels": pd.ArrowDtype(pa.large_string()),
     "key_type": pd.ArrowDtype(pa.large_string()),
     "findings": pd.ArrowDtype(pa.large_string()),
 }
@@ -31,6 +33,7 @@ def build(
     frame: DataFrame,
     column: _Key,
     *,
+    values: Hashable | None = None,
     partitions: int | None = None,
     **options: Unpack[Options],
 ) -> LineFilter:
@@ -39,18 +42,22 @@ def build(
     Args:
         frame: It is read once.
         column: A column's name, or a list of them for a key of several parts.
+        values: The name of the column of values, as in `tamis.build`. A task then takes
+            about three times the memory. The error for a key with two values does not name it.
         partitions: Into how many ranges the hashes are shuffled, rounded up to a
             power of two. By default, as many as `frame` has partitions. A task holds one
             range, at about 40 bytes a key: raise it for a few large partitions, and
             lower it for many thousands of small ones.
-        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case` and `note`.
+        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case`, `note`, `bands`
+            and `merge`, which cannot be "first", as the rows have no order.
 
     Dask turns a column of Python objects into strings, unless `dataframe.convert-string` is off.
     Give such a column its proper dtype, or name its type with `keys`.
     """
-    job = Job.start(options)
+    job = Job.start(options, values is not None)
     range_count = count_ranges(frame.npartitions if partitions is None else partitions)
-    runs = frame[column].map_partitions(_split, job, range_count, meta=_table_of([]))
+    paired = None if values is None else frame[values]
+    runs = frame[column].map_partitions(_split, paired, job, range_count, meta=_table_of([]))
     shuffled = runs.set_index("range", divisions=[*range(range_count + 1)]).to_delayed()
     ranges = dask.persist(
         *(dask.delayed(_merge)(job, index, table) for index, table in enumerate(shuffled))
@@ -80,10 +87,12 @@ def _keep(partition: pd.DataFrame, column: _Key, members: Filter) -> pd.DataFram
     return partition[members.contains_many(partition[column])]
 
 
-def _split(keys: pd.Series | pd.DataFrame, job: Job, range_count: int) -> pd.DataFrame:
+def _split(
+    keys: pd.Series | pd.DataFrame, values: pd.Series | None, job: Job, range_count: int
+) -> pd.DataFrame:
     if job.options.get("keys") is None:
         _refuse_spelled_decimals(pd.DataFrame(keys))
-    return _table_of(split(job.hash(keys), range_count))
+    return _table_of(split(job.hash(keys, values), range_count))
 
 
 def _refuse_spelled_decimals(table: pd.DataFrame) -> None:

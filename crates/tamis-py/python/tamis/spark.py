@@ -16,7 +16,9 @@ __all__ = ["build", "filter"]
 
 _Key: TypeAlias = str | Column | list[str | Column] | list[str]
 
-_RUN_SCHEMA = "range long, hashes binary, key_type string, findings string"
+_RUN_SCHEMA = (
+    "range long, hashes binary, numbers binary, labels string, key_type string, findings string"
+)
 # Spark's batches are too short to be worth cutting into ranges one by one.
 _ROWS_PER_RUN = 1 << 20
 
@@ -25,6 +27,7 @@ def build(
     frame: DataFrame,
     column: _Key,
     *,
+    values: str | Column | None = None,
     partitions: int | None = None,
     **options: Unpack[Options],
 ) -> LineFilter:
@@ -33,20 +36,24 @@ def build(
     Args:
         frame: It is read once.
         column: A column's name or an expression, or a list of them for a key of several parts.
+        values: The name or the expression of the values, as in `tamis.build`. A task then takes
+            about three times the memory. The error for a key with two values does not name it.
         partitions: Into how many ranges the hashes are shuffled, rounded up to a
             power of two. By default, as many as `frame` has partitions; on Spark
             Connect, which does not tell, `spark.sql.shuffle.partitions`. A task holds
             one range, at about 40 bytes a key: raise it for a few large partitions,
             and lower it for many thousands of small ones.
-        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case` and `note`.
+        options: `fpr`, `bits_per_key`, `seed`, `keys`, `trim`, `ignore_case`, `note`, `bands`
+            and `merge`, which cannot be "first", as the rows have no order.
 
     Strings are compared as bytes, whatever their collation. A `timestamp` is an instant, and a
     `timestamp_ntz` has no zone. For UUIDs that are kept as strings, pass `keys="uuid"`. On Spark
     Connect the filter is the result of one query, so it must fit `spark.driver.maxResultSize`.
     """
-    job = Job.start(options)
-    keys = frame.select(_expression(column).alias("key"))
-    hashed = keys.mapInArrow(lambda batches: _hash(job, batches), _RUN_SCHEMA)
+    job = Job.start(options, values is not None)
+    paired = [] if values is None else [_expression(values).alias("value")]
+    rows = frame.select(_expression(column).alias("key"), *paired)
+    hashed = rows.mapInArrow(lambda batches: _hash(job, batches), _RUN_SCHEMA)
     if _is_connect(frame):
         return _spark_connect.build(job, hashed, partitions)
 
@@ -139,17 +146,17 @@ def _expression(column: _Key) -> Column:
 
 
 def _hash(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for keys in _long_columns(batches):
-        yield _spark_connect.batch_of([job.hash(keys)])
+    for table in _long_tables(batches):
+        yield _spark_connect.batch_of([job.hash(*table.columns)])
 
 
-def _long_columns(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.ChunkedArray]:
+def _long_tables(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     chunks, row_count = [], 0
     for batch in batches:
-        chunks.append(batch.column(0))
+        chunks.append(batch)
         row_count += batch.num_rows
         if row_count >= _ROWS_PER_RUN:
-            yield pa.chunked_array(chunks)
+            yield pa.Table.from_batches(chunks)
             chunks, row_count = [], 0
     if chunks:
-        yield pa.chunked_array(chunks)
+        yield pa.Table.from_batches(chunks)

@@ -10,11 +10,12 @@ use arrow_array::{
 use arrow_schema::DataType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use tamis::{AnyFilter, CheckedHasher, Filter, KeyRef};
+use tamis::{AnyFilter, CheckedHasher, KeyRef};
 
 use super::Block;
 use super::typed::{as_typed, check_first};
 use super::uuids;
+use crate::answer::Answer;
 use crate::error::exception;
 use crate::key::{FLOAT16_DIGITS, Key};
 
@@ -38,7 +39,7 @@ pub enum Items {
 }
 
 /// Gives the key in a row.
-type Reader<'a> = Box<dyn Fn(usize) -> Key<'a> + 'a>;
+pub type Reader<'a> = Box<dyn Fn(usize) -> Key<'a> + 'a>;
 
 /// Fails unless values of `data_type` can be keys.
 pub fn check_type(data_type: &DataType) -> PyResult<()> {
@@ -97,12 +98,12 @@ impl Values {
     /// Answers for `rows` if they are integers, and tells whether they were.
     ///
     /// The library reads them where they lie, and hashes some while it waits for the memory of others.
-    pub fn ask_in_place(
+    pub fn ask_in_place<A: Answer>(
         &self,
         rows: Range<usize>,
         hasher: &mut CheckedHasher,
         filter: &AnyFilter,
-        answers: &mut [bool],
+        answers: &mut [A],
     ) -> Result<bool, (PyErr, usize)> {
         let array = self.array.as_ref();
         if self.items != Items::AsTyped {
@@ -111,7 +112,7 @@ impl Values {
         downcast_integer_array!(
             array => {
                 check_first(array, |int| int, rows.clone(), hasher)?;
-                filter.contains_many(&array.values()[rows.clone()], answers);
+                A::ask(filter, &array.values()[rows.clone()], answers);
             },
             DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => {
                 let checked = uuids::check_spelling(rows.clone().map(&self.reader(array)), filter);
@@ -121,12 +122,12 @@ impl Values {
         );
         if let Some(nulls) = array.nulls() {
             let is_null = !&nulls.inner().slice(rows.start, rows.len());
-            is_null.set_indices().for_each(|row| answers[row] = false);
+            is_null.set_indices().for_each(|row| answers[row] = A::NO);
         }
         Ok(true)
     }
 
-    fn reader<'a>(&self, array: &'a dyn Array) -> Reader<'a> {
+    pub fn reader<'a>(&self, array: &'a dyn Array) -> Reader<'a> {
         if let Some(typed) = as_typed(array, self.items == Items::Days) {
             return Box::new(move |row| typed.key_in(row));
         }

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use tamis::{CheckedHasher, KeyHasher};
 
 use super::reserve;
+use crate::answer::Answer;
 use crate::hasher::hash;
 use crate::key::Key;
 
@@ -71,15 +72,15 @@ impl Block {
         self.hashes.retain(|_| is_present.next() == Some(&true));
     }
 
-    /// Undoes [`Self::drop_nulls`] for the flags of the keys, which start `rows`. A null gets false.
-    pub fn spread(&self, rows: &mut [bool]) {
+    /// Undoes [`Self::drop_nulls`] for the answers of the keys, which start `rows`.
+    pub fn spread<A: Answer>(&self, rows: &mut [A]) {
         let mut keys = self.hashes.len();
         for (row, &is_present) in self.is_present.iter().enumerate().rev() {
             if keys > row {
                 break;
             }
             keys -= usize::from(is_present);
-            rows[row] = is_present && rows[keys];
+            rows[row] = if is_present { rows[keys] } else { A::NO };
         }
     }
 }

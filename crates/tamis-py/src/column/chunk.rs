@@ -10,7 +10,8 @@ use pyo3::prelude::*;
 use tamis::{AnyFilter, CheckedHasher};
 
 use super::Block;
-use super::arrow::{Items, Values};
+use super::arrow::{Items, Reader, Values};
+use crate::answer::Answer;
 use crate::error::{exception, in_part};
 
 /// An array for each part of the keys. There is at least one, and all have one length.
@@ -75,6 +76,11 @@ impl Chunk {
         self.0[0].array.len()
     }
 
+    /// One for each part.
+    pub(super) fn readers(&self) -> Vec<Reader<'_>> {
+        Vec::from_iter(self.0.iter().map(|part| part.reader(&part.array)))
+    }
+
     /// Fills `block` with the hashes of `rows`. An error comes with its row.
     pub fn hash(
         &self,
@@ -101,12 +107,12 @@ impl Chunk {
     }
 
     /// As [`Values::ask_in_place`].
-    pub fn ask_in_place(
+    pub fn ask_in_place<A: Answer>(
         &self,
         rows: Range<usize>,
         hasher: &mut CheckedHasher,
         filter: &AnyFilter,
-        answers: &mut [bool],
+        answers: &mut [A],
     ) -> Result<bool, (PyErr, usize)> {
         match &self.0[..] {
             [values] => values.ask_in_place(rows, hasher, filter, answers),

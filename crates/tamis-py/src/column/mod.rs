@@ -1,4 +1,4 @@
-//! Columns of keys, hashed a block at a time.
+//! Columns of keys, hashed a block at a time, and columns of their values.
 
 mod arrow;
 mod block;
@@ -7,6 +7,7 @@ mod chunk;
 mod numpy;
 mod typed;
 mod uuids;
+mod values;
 
 use std::ops::Range;
 
@@ -17,9 +18,10 @@ use tamis::CheckedHasher;
 
 pub use self::block::Block;
 pub use self::chunk::Chunk;
+pub use self::values::ValueColumn;
 use crate::error::{at_row, exception, in_part};
 use crate::interrupt::Signals;
-use crate::key::with_key;
+use crate::key::{Key, with_key};
 
 /// So many hashes stay in the cache between being made and being used. Smaller blocks are
 /// slower, above all of objects: taking the GIL back can mean waiting for another thread.
@@ -144,6 +146,40 @@ impl Column<'_> {
         }
         hasher.rejoin(hashers).map_err(exception)?;
         Ok(all)
+    }
+
+    /// Calls `then` with the `earlier` parts and those of the key in `row`, if there is such a row.
+    pub fn with_parts_in(
+        self,
+        mut row: usize,
+        earlier: &[Key<'_>],
+        then: &mut dyn FnMut(&[Key<'_>]) -> PyResult<()>,
+    ) -> PyResult<()> {
+        match self {
+            Self::Arrays(chunks) => {
+                for chunk in &chunks {
+                    if row < chunk.row_count() {
+                        let own = Vec::from_iter(chunk.readers().iter().map(|key_in| key_in(row)));
+                        return then(&[earlier, &own].concat());
+                    }
+                    row -= chunk.row_count();
+                }
+                Ok(())
+            }
+            Self::Objects(mut objects) => objects.nth(row).map_or(Ok(()), |object| {
+                with_key(&object?, |key| match key {
+                    Key::Parts(own) => then(&[earlier, own].concat()),
+                    _ => then(&[earlier, &[key]].concat()),
+                })
+            }),
+            Self::Mixed(mut columns) => {
+                let first = columns.remove(0);
+                let mut rest = Some(Self::of_table(columns)?);
+                first.with_parts_in(row, earlier, &mut |parts| {
+                    (rest.take()).map_or(Ok(()), |rest| rest.with_parts_in(row, parts, then))
+                })
+            }
+        }
     }
 
     /// All the rows as one block.

@@ -28,8 +28,8 @@ def failed_steps(tmp_path, monkeypatch):
             return fail_once("build_pieces", super().build_pieces(group, merged))
 
     class FailingJob(_cluster.Job):
-        def hash(self, column):
-            return fail_once("hash", super().hash(column))
+        def hash(self, *columns):
+            return fail_once("hash", super().hash(*columns))
 
         def merge(self, index, runs):
             return fail_once("merge", super().merge(index, runs))
@@ -40,7 +40,7 @@ def failed_steps(tmp_path, monkeypatch):
             return FailingPlan(**vars(plan))
 
     start = _cluster.Job.start
-    monkeypatch.setattr(_cluster.Job, "start", lambda options: FailingJob(start(options).options))
+    monkeypatch.setattr(_cluster.Job, "start", lambda *given: FailingJob(**vars(start(*given))))
     return lambda: {path.stem for path in tmp_path.glob("*.failed")}
 
 

@@ -96,6 +96,25 @@ def test_decimals_that_dask_has_made_strings_are_refused_or_found():
     assert len(tamis.dask.filter(theirs, "price", built)) == 1
 
 
+@pytest.mark.parametrize(
+    ("column", "values", "options"),
+    [
+        ("id", "count", {"merge": "max", "bands": [0, 10, 100]}),
+        (["id", "list"], "list", {}),
+        ("id", "list", {"merge": "join"}),
+        ("id", "id", {}),
+    ],
+)
+def test_values_are_those_of_one_machine(column, values, options):
+    rows = np.arange(3000)
+    lists = pd.Categorical.from_codes(rows % 3, ["ads", "spam", "é"])
+    table = pd.DataFrame({"id": rows % 1000, "count": rows // 7, "list": lists}, index=rows // 2)
+    frame = dd.from_pandas(table, npartitions=3)
+    built = tamis.dask.build(frame, column, values=values, **options)
+    expected = tamis.build(table[column], values=table[values], **options)
+    assert built.to_bytes() == expected.to_bytes()
+
+
 def test_an_empty_frame():
     frame = dd.from_pandas(pd.DataFrame({"id": [1, 2]}), npartitions=2)
     built = tamis.dask.build(frame[frame["id"] > 2], "id")

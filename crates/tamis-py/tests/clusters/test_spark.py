@@ -136,6 +136,19 @@ def test_the_frame_is_read_once(spark, tmp_path):
     assert tamis.spark.build(frame, "id").key_count == len((tmp_path / "rows").read_text()) == 100
 
 
+def test_values_are_those_of_one_machine(spark):
+    # One range, which on Spark Connect is too long for one cell.
+    keys = np.arange(1_100_000)
+    frame = spark.range(len(keys), numPartitions=2)
+    built = tamis.spark.build(frame, "id", values=functions.col("id") % 1000, partitions=1)
+    assert built.to_bytes() == tamis.build(keys, values=keys % 1000).to_bytes()
+
+    rows = "('a', 1, 'ads'), ('b', 2, 'ads'), (null, 3, null), ('a', 1, 'spam')"
+    frame = spark.sql(f"values {rows}").toDF("name", "id", "a.list")
+    built = tamis.spark.build(frame, ["name", "id"], values="a.list", merge="join", partitions=4)
+    assert built.to_bytes() == tamis.build({("a", 1): "ads,spam", ("b", 2): "ads"}).to_bytes()
+
+
 def test_an_empty_frame(spark):
     assert tamis.spark.build(spark.range(0), "id").to_bytes() == tamis.build([]).to_bytes()
 
