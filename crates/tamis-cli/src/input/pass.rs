@@ -14,6 +14,7 @@ use super::hashing::Hasher;
 use super::keys::Keys;
 use super::report::{Report, told};
 use super::source::Source;
+use super::values::fault_of;
 use crate::console::warn;
 use crate::parallel::Steps;
 use crate::text::{Block, Format, Header, Options, Purpose, Rules, Settled, excerpt};
@@ -219,8 +220,9 @@ impl<T: Default + Send> Pass<'_, T> {
     }
 
     fn drop_bad_values(&self, block: &mut Block) -> Result<()> {
-        let faults = (block.values().enumerate())
-            .filter_map(|(index, value)| Some((index * block.part_count(), fault_of(value)?)));
+        let faults = (block.values().enumerate()).filter_map(|(index, value)| {
+            Some((index * block.part_count(), fault_of(value, self.options)?))
+        });
         let (indices, causes): (Vec<_>, Vec<_>) = faults.unzip();
         (causes.first()).map_or(Ok(()), |cause| {
             self.drop_rows(block, &indices, cause, " (--skip-bad leaves such rows out)")
@@ -242,13 +244,5 @@ impl<T: Default + Send> Pass<'_, T> {
         let error = anyhow!("{}: {cause}{advice}", block.row_of(indices[0]).place());
         block.truncate_at(indices[0]);
         Err(error)
-    }
-}
-
-fn fault_of(value: &[u8]) -> Option<&'static str> {
-    match value {
-        [] => Some("the key has no value"),
-        _ if value.is_ascii() || str::from_utf8(value).is_ok() => None,
-        _ => Some("the value is not UTF-8; say what it is in, as with --encoding windows-1252"),
     }
 }

@@ -79,6 +79,7 @@ fn a_key_of_several_parts_and_the_rows_that_are_skipped_keep_to_their_values() {
 #[test]
 fn a_missing_or_bad_value_is_an_error_with_its_line() {
     let dir = Scratch::new();
+    let max = "--field 1 --value 2 --merge max";
     let (csv, bands) = (
         "--field 1 --value 2 --delimiter ,",
         "--column tree --value count --bands 1,10",
@@ -105,6 +106,9 @@ fn a_missing_or_bad_value_is_an_error_with_its_line() {
             bands,
             "\"1 200\" is not a number",
         ),
+        (b"ash\t9\nash\t10.5\n", max, "compared as text"),
+        (b"ash\t9\nash\t-1\n", max, "compared as text"),
+        (b"ash\t9\nash\t1,200\n", max, "compared as text"),
         (b"tree;count\nash;0.5\n", bands, "below the first band"),
     ] {
         dir.pipe(input, &format!("build -o f {options}"))
@@ -114,6 +118,13 @@ fn a_missing_or_bad_value_is_an_error_with_its_line() {
     dir.pipe("tree,n\n", &format!("build -o f {COLUMNS}"))
         .fails("no column \"count\"");
     assert!(dir.names().is_empty());
+    let skipping = format!("{bands} --skip-bad");
+    assert!(
+        dir.built("tree;count\nash;n/a\nelm;12.5\n", &skipping) == dir.built("elm\t10\n", FIELDS)
+    );
+    dir.built("ash\t2026-01-02\nash\t2025-12-31\n", max);
+    dir.pipe("ash", "get built.tamis")
+        .prints("ash\t2026-01-02\n");
     dir.pipe(
         "tree;count\nelm;7\nash;1.200\n",
         &format!("build -o f {bands}"),
