@@ -138,9 +138,9 @@ impl Appender {
         if text.chars().all(is_plain) && !text.starts_with('-') {
             return output.extend(text.as_bytes());
         }
-        // Quotes also keep some spreadsheets from running a formula. No more can be done for the
-        // others without changing the value.
         output.extend(self.has_quotes.then_some(b'"'));
+        let is_cell = self.has_quotes || matches!(self.shape, Shape::Table(..));
+        output.extend((is_cell && is_formula(text)).then_some(b'\''));
         for character in text.chars() {
             match (character, self.has_quotes) {
                 ('"', true) => output.extend(br#""""#),
@@ -158,6 +158,12 @@ impl Appender {
         }
         output.extend(self.has_quotes.then_some(b'"'));
     }
+}
+
+/// Whether a spreadsheet would run `cell`, as it does even in quotes, but not after an apostrophe.
+fn is_formula(cell: &str) -> bool {
+    let cell = cell.trim_start();
+    cell.len() > 1 && cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err()
 }
 
 /// `line` without what follows its JSON.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::common::Scratch;
 
-const AWKWARD: &str = "=a,b;c|\"d\"\te\r\nf \\ #é";
+const AWKWARD: &str = "a,b;c|\"d\"\te\r\nf \\ #é";
 
 /// A directory with the filter `f`, in which `ash` has `value`.
 fn with_value(value: impl Into<Value>) -> Scratch {
@@ -74,9 +74,9 @@ fn each_shape_of_row_gains_one_field() {
 fn a_value_stays_one_field_whatever_it_holds() {
     let dir = with_value(AWKWARD);
     dir.pipe("ash\n", "get f")
-        .prints("ash\t=a,b;c|\"d\"\\te\\r\\nf \\\\ #é\n");
+        .prints("ash\ta,b;c|\"d\"\\te\\r\\nf \\\\ #é\n");
     dir.pipe("k,x\nash,1\n", "get f --column k --no-quotes")
-        .prints("k,x,value\nash,1,=a\\u002cb;c|\"d\"\\te\\r\\nf \\\\ #é\n");
+        .prints("k,x,value\nash,1,a\\u002cb;c|\"d\"\\te\\r\\nf \\\\ #é\n");
     for delimiter in [',', ';', '\t', '|'] {
         let table = dir
             .pipe(
@@ -98,6 +98,23 @@ fn a_value_stays_one_field_whatever_it_holds() {
         line.parse::<Value>().unwrap(),
         json!({ "k": "ash", "tamis_value": AWKWARD })
     );
+}
+
+#[test]
+fn a_value_cannot_be_a_formula_in_a_table() {
+    for (value, cell) in [
+        ("=1+2", "'=1+2"),
+        ("@SUM(A1)", "'@SUM(A1)"),
+        ("-A1", "'-A1"),
+        ("-1.5", "-1.5"),
+        ("-", "-"),
+    ] {
+        let dir = with_value(value);
+        dir.pipe("k,x\nash,1\n", "get f --column k")
+            .prints(&format!("k,x,value\nash,1,\"{cell}\"\n"));
+        dir.pipe("ash\n", "get f")
+            .prints(&format!("ash\t{value}\n"));
+    }
 }
 
 #[test]
