@@ -110,7 +110,9 @@ fn answers(filter: &impl Filter, hashes: &[u64]) -> Vec<bool> {
     filter.get_hash_many(&asked, &mut values);
     for (&hash, &value) in asked.iter().zip(&values) {
         assert_eq!(filter.get_hash(hash), value, "a batch of values disagrees");
-        check_value(filter, value, filter.contains_hash(hash));
+        let passes = filter.contains_hash(hash);
+        assert_eq!(value.is_some(), passes && filter.has_values());
+        check_value(filter, value, passes);
     }
     answers
 }
@@ -126,7 +128,7 @@ fn check_values(filter: &impl Filter, keys: &[KeyRef]) {
 
 fn check_value(filter: &impl Filter, value: Option<u32>, passes: bool) {
     let labels = filter.labels();
-    assert_eq!(value.is_some(), passes);
+    assert!(passes || value.is_none());
     assert!(labels.is_empty() || value.is_none_or(|index| (index as usize) < labels.len()));
 }
 

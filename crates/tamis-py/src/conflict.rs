@@ -2,6 +2,7 @@
 
 use pyo3::exceptions::{PyException, PyStopIteration};
 use pyo3::prelude::*;
+use tamis::binding::naming_key;
 use tamis::{CheckedHasher, Error, KeyRef};
 
 use crate::column::Column;
@@ -23,9 +24,9 @@ impl KeyFinder {
             return exception(error);
         };
         Python::attach(|py| {
-            let mut error = Some(error);
+            let (mut error, hasher) = (Some(error), self.hasher.hasher());
             let row = self.name_key(read_again.bind(py), hash, &mut |key| {
-                error = error.take().map(|error| error.naming_key(key));
+                error = error.take().map(|error| naming_key(error, hasher, key));
             });
             let error = exception(error.expect("it is put back"));
             match row {

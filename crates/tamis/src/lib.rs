@@ -31,7 +31,8 @@
 //! [`Builder`] makes any of them. Queries and saving are in the [`Filter`]
 //! trait, inserts in [`Insert`], removals in [`Remove`], and loading in [`AnyFilter`].
 //! Storage engines, which keep a filter as bare bytes in files of their own, want [`embedded`].
-//! A line filter can also hold a small value for each key; see [`Filter::get`].
+//! A line filter can also hold a small value for each key, from `Builder::build_with_values`;
+//! see [`Filter::get`].
 //! A type of your own implements [`Key`], or goes in [`Hashed`].
 //!
 //! # Features
@@ -79,9 +80,9 @@ pub use any::AnyFilter;
 pub use any::load::OpenOptions;
 pub use base::error::{Error, ErrorKind};
 pub use base::storage::{Buffer, Storage};
-pub use builder::{Builder, StreamBuilder};
 #[cfg(feature = "std")]
-pub use builder::{Entries, KeyValue, Merge, ValueRef};
+pub use builder::{AsValue, Merge, MergedValues, ValueRef};
+pub use builder::{Builder, StreamBuilder};
 pub use container::kind::Kind;
 #[cfg(target_has_atomic = "64")]
 pub use filters::bloom::AtomicBlockedBloomFilter;

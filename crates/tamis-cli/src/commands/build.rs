@@ -213,7 +213,7 @@ fn with_places(error: anyhow::Error, inputs: &Inputs, hasher: &CheckedHasher) ->
         places
             .push("only a file that is named as an input can be read again to find the key".into());
     }
-    anyhow!("{error:#} with --merge\n  {}", places.join("\n  "))
+    anyhow!("{error:#} (--merge)\n  {}", places.join("\n  "))
 }
 
 impl Args {

@@ -56,7 +56,6 @@ impl ValueArgs {
 
     pub(super) fn apply(&self, options: &mut Options, sources: &mut [Source]) -> Result<()> {
         options.has_bands = self.bands.is_some();
-        options.compares_values = self.merge == Some(Merge::Max);
         options.value = match (&self.value, &options.format) {
             (None, _) => None,
             (Some(number), Format::Field(..)) => Some(ValueAt::Field(
@@ -93,21 +92,11 @@ fn label(sources: &mut [Source]) -> Result<()> {
 
 /// What is wrong with `value`. A build would end at it, so it is found here, where its row can be skipped.
 pub(super) fn fault_of(value: &[u8], options: &Options) -> Option<String> {
-    let is_number = |text: &str| text.parse().is_ok_and(f64::is_finite);
-    let is_integer =
-        |text: &str| text == "0" || !text.starts_with(['0', '+']) && text.parse::<u32>().is_ok();
     let fault = match str::from_utf8(value) {
         Ok("") => return Some("the key has no value".into()),
         Err(_) => "is not UTF-8; say what it is in, as with --encoding windows-1252",
-        Ok(text) if !(options.has_bands || options.compares_values) || is_integer(text) => {
-            return None;
-        }
-        Ok(text) if options.has_bands && !is_number(text) => {
+        Ok(text) if options.has_bands && !text.parse().is_ok_and(f64::is_finite) => {
             "is not a number such as 1234 or 0.5, which --bands needs"
-        }
-        // As texts, 9.5 is more than 10.5.
-        Ok(text) if !options.has_bands && is_number(&text.replace(',', "")) => {
-            "would be compared as text, as it is no plain integer from 0 to 4294967295; round it with --bands"
         }
         Ok(_) => return None,
     };

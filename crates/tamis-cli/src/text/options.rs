@@ -15,8 +15,6 @@ pub struct Options {
     pub value: Option<ValueAt>,
     /// Whether values are rounded, and so must be numbers.
     pub has_bands: bool,
-    /// Whether a key keeps the greatest of its values.
-    pub compares_values: bool,
     /// Whether rows are printed with a value, so that a header needs a name for it.
     pub appends_values: bool,
     pub comment: Option<Comment>,

@@ -106,9 +106,8 @@ fn a_missing_or_bad_value_is_an_error_with_its_line() {
             bands,
             "\"1 200\" is not a number",
         ),
-        (b"ash\t9\nash\t10.5\n", max, "compared as text"),
-        (b"ash\t9\nash\t-1\n", max, "compared as text"),
-        (b"ash\t9\nash\t1,200\n", max, "compared as text"),
+        (b"ash\t9\nash\tn/a\n", max, "plain numbers"),
+        (b"ash\t9,5\nash\t10,5\n", max, "plain numbers"),
         (b"tree;count\nash;0.5\n", bands, "below the first band"),
     ] {
         dir.pipe(input, &format!("build -o f {options}"))
@@ -125,6 +124,8 @@ fn a_missing_or_bad_value_is_an_error_with_its_line() {
     dir.built("ash\t2026-01-02\nash\t2025-12-31\n", max);
     dir.pipe("ash", "get built.tamis")
         .prints("ash\t2026-01-02\n");
+    dir.built("ash\t9\nash\t10.5\nash\t-11\n", max);
+    dir.pipe("ash", "get built.tamis").prints("ash\t10.5\n");
     dir.pipe(
         "tree;count\nelm;7\nash;1.200\n",
         &format!("build -o f {bands}"),

@@ -23,7 +23,7 @@ use crate::filters::threshold::ThresholdFilter;
 use crate::key::Key;
 use crate::traits::batch::Hashes;
 use crate::traits::common::Common;
-use crate::traits::filter::{Core, Filter, get_without_values};
+use crate::traits::filter::{Core, Filter};
 use crate::traits::insert::{Insert, InsertCore};
 use crate::traits::remove::{Remove, RemoveCore};
 use crate::traits::saving::bare_header;
@@ -189,13 +189,9 @@ impl<S: Storage> Filter for AnyFilter<S> {
 
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn get_hash(&self, hash: u64) -> Option<u32> {
-        #[inline(never)]
-        fn apart(filter: &impl Filter, hash: u64) -> Option<u32> {
-            filter.contains_hash(hash).then_some(0)
-        }
         match self {
             Self::Line(filter) => filter.get_hash(hash),
-            other => apart(other, hash),
+            _ => None,
         }
     }
 
@@ -231,7 +227,7 @@ impl<S: Storage> Core for AnyFilter<S> {
     fn get_batch(&self, hashes: Hashes<'_>, answers: &mut [Option<u32>]) {
         match self {
             Self::Line(filter) => filter.get_batch(hashes, answers),
-            other => get_without_values(other, hashes, answers),
+            _ => answers.fill(None),
         }
     }
 

@@ -118,7 +118,7 @@ impl Error {
     }
 
     /// The hash of the key that was given two values, if that is the error. A build that takes its
-    /// keys in batches knows no more of it; see [`Self::naming_key`].
+    /// keys in batches knows no more of it.
     #[cfg(feature = "std")]
     pub fn key_hash(&self) -> Option<u64> {
         self.0.key_hash

@@ -11,7 +11,7 @@ use crate::builder::{Builder, StreamBuilder, hasher_for_exceptions};
 use crate::container::output::OutputFile;
 use crate::key::{CheckedHasher, Key, KeyHasher, Role};
 #[cfg(feature = "std")]
-use crate::{base::error::error, builder::KeyValue};
+use crate::{base::error::error, builder::AsValue};
 
 /// A build in progress, for a caller whose keys have their types only at run time.
 ///
@@ -103,7 +103,7 @@ impl CheckedBuild {
     /// [`Self::insert_hashed`] for a build [with values](Self::with_values). Batches come in the
     /// order of the input, which decides what is [first](crate::Merge::First).
     #[cfg(feature = "std")]
-    pub fn insert_hashed_with_values<V: KeyValue>(
+    pub fn insert_hashed_with_values<V: AsValue>(
         &mut self,
         hasher: CheckedHasher,
         hashes: &[u64],

@@ -115,16 +115,12 @@ impl CheckedFilter {
     /// Fails for a filter without values, as every call that gets one does.
     #[inline]
     pub fn check_has_values(&self) -> Result<(), Error> {
-        match self.filter.has_values() {
-            true => Ok(()),
-            false => Err(error!(WrongKind, "this filter was built without values")),
-        }
+        self.filter.common().sections.check_has_values()
     }
 
     /// As [`Filter::try_get`].
     #[inline]
     pub fn get(&self, key: KeyRef<'_>) -> Result<Option<u32>, Error> {
-        self.check_has_values()?;
         self.filter.try_get(&key)
     }
 

@@ -1,6 +1,7 @@
 //! What bindings and tools need, so that every language gives the same answers and the same errors.
 //!
-//! A Rust program needs none of it. It changes with the bindings, so any release may change it.
+//! A Rust program needs none of it. It changes with the bindings, so any release may change it, but
+//! for [`Value`].
 //!
 //! | To | Use |
 //! |---|---|
@@ -23,6 +24,8 @@ pub use remover::StreamRemover;
 
 pub use crate::base::value::Value;
 pub use crate::base::warning::{Warning, WarningKind};
+#[cfg(feature = "std")]
+pub use crate::builder::naming_key;
 #[cfg(feature = "std")]
 pub use crate::container::output::{FileStamp, OutputFile};
 

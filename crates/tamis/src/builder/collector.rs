@@ -5,7 +5,7 @@ use super::recipe::Recipe;
 #[cfg(feature = "std")]
 use super::spill::Spill;
 #[cfg(feature = "std")]
-use super::values::{KeyValue, Survey, ValueOptions, Vocabulary, missing};
+use super::values::{AsValue, Survey, ValueOptions, Vocabulary, missing};
 use crate::AnyFilter;
 use crate::base::cpu::Level;
 use crate::base::error::Result;
@@ -288,7 +288,7 @@ impl Collector {
     }
 
     /// As [`Self::collect`], with as many `values` as `items`.
-    pub(super) fn collect_with_values<T: Sync, V: KeyValue>(
+    pub(super) fn collect_with_values<T: Sync, V: AsValue>(
         &mut self,
         items: &[T],
         values: &[V],

@@ -26,7 +26,7 @@ use recipe::Recipe;
 pub use stream::StreamBuilder;
 pub(crate) use stream::hasher_for_exceptions;
 #[cfg(feature = "std")]
-pub use values::{Entries, KeyValue, Merge, ValueRef};
+pub use values::{AsValue, Merge, MergedValues, ValueRef, naming_key};
 
 use crate::base::error::{Error, error};
 use crate::base::warning::{Warning, WarningKind};
@@ -105,6 +105,8 @@ impl Builder {
     /// Where an answer is final the default is 1e-9, if the kind can reach it. That is so for a
     /// growing filter, which calls keys repeats, and for [domain names](KeyType::Domain) and
     /// [IP addresses](KeyType::Ip), also as one part of a key.
+    ///
+    /// A filter with values may also have the rate 1.
     ///
     /// It leaves out absent keys that share a whole hash with a member: one in
     /// 2^64 for each key. [`Filter::fpr`](crate::Filter::fpr) includes them.

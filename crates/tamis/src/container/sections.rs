@@ -101,10 +101,12 @@ impl Sections {
         Ok(())
     }
 
-    /// What `code` stands for. In a filter without values that is 0.
-    #[inline(always)]
-    pub(crate) fn value_of(&self, code: u32) -> u32 {
-        self.codebook.as_ref().map_or(0, |book| book.value_of(code))
+    #[inline]
+    pub(crate) fn check_has_values(&self) -> Result<()> {
+        match self.codebook {
+            Some(_) => Ok(()),
+            None => Err(error!(WrongKind, "this filter was built without values")),
+        }
     }
 
     /// Whether a Bloom filter takes keys past its capacity with no error.

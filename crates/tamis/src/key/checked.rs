@@ -115,11 +115,13 @@ impl CheckedHasher {
 
     /// Whether a batch is more than its hashes, as one of names or addresses is. It must then be
     /// handed on whole, in order and with no other hash among its own.
+    #[doc(hidden)]
     pub fn keeps_keys(&self) -> bool {
         self.hasher().key_type().is_some_and(KeyType::can_cover)
     }
 
     /// Forgets the keys so far, once they have been handed on. What they have settled stays.
+    #[doc(hidden)]
     pub fn end_batch(&mut self) {
         self.kept.clear();
     }
@@ -142,6 +144,7 @@ impl CheckedHasher {
 
     /// Whether `key` can raise no error, settles nothing, and needs nothing but its hash.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn is_plain(&self, key: KeyRef<'_>) -> bool {
         let is_measured = matches!(key, KeyRef::Bytes(_)) && !self.hasher().takes_any_text();
         self.schema.fits(&key) && !is_measured
@@ -294,6 +297,7 @@ impl CheckedHasher {
     }
 
     /// A hasher with what this one has settled, for keys whose warnings start afresh.
+    #[doc(hidden)]
     pub fn for_next_input(&self) -> Self {
         Self::new(self.schema, self.role)
     }

@@ -110,6 +110,7 @@ impl KeyHasher {
 
     /// Whether the filter keeps the rules of release 0.2 for case or for domains. Only A to Z then
     /// lose their case, a name is asked as it is written, and no entry covers by itself.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn has_ascii_rules(&self) -> bool {
         self.has_ascii_rules

@@ -15,17 +15,15 @@ pub(crate) type AskHashes<'a, A> = &'a dyn Fn(&[u64], &mut [A]);
 
 /// Whether a key may be there, or its value. The default is "certainly not".
 pub(crate) trait Answer: Copy + Default + PartialEq {
-    /// For a key that may be there, if no more is known of it.
-    fn maybe(sections: &Sections) -> Self;
+    /// For a key that the filter cannot judge. It may be there, but no value can be made up for it.
+    const UNJUDGED: Self;
 
     /// For addresses that a block covers, and that have no entry of their own.
     fn of_block(sections: &Sections, span: Span, ask: &dyn Fn(u64) -> Self) -> Self;
 }
 
 impl Answer for bool {
-    fn maybe(_: &Sections) -> Self {
-        true
-    }
+    const UNJUDGED: Self = true;
 
     fn of_block(_: &Sections, _: Span, _: &dyn Fn(u64) -> Self) -> Self {
         true
@@ -33,13 +31,11 @@ impl Answer for bool {
 }
 
 impl Answer for Option<u32> {
-    fn maybe(sections: &Sections) -> Self {
-        Some(sections.value_of(0))
-    }
+    const UNJUDGED: Self = None;
 
     fn of_block(sections: &Sections, span: Span, ask: &dyn Fn(u64) -> Self) -> Self {
         let owner = (sections.get(Tag::OWNERS)).and_then(|section| owner_of(section, span));
-        owner.and_then(ask).or(Self::maybe(sections))
+        owner.and_then(ask)
     }
 }
 
@@ -82,7 +78,7 @@ impl Asking<'_> {
         })
     }
 
-    /// A key that cannot be judged is a "maybe", and the first such is the error.
+    /// The first key that cannot be judged is the error, and the others are answered all the same.
     pub(crate) fn many<K: Key, A: Answer>(
         self,
         key_at: impl Fn(usize) -> K,
@@ -114,7 +110,7 @@ impl Asking<'_> {
                 }
             }
             self.answer(&questions, &hashes[..count], &mut judged[..count], ask);
-            answers.fill(A::maybe(self.sections));
+            answers.fill(A::UNJUDGED);
             (places[..count].iter().zip(judged)).for_each(|(&place, it)| answers[place] = it);
         }
         outcome

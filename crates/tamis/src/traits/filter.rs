@@ -8,8 +8,8 @@ use crate::container::header_bytes;
 use crate::container::kind::Kind;
 use crate::key::{Key, KeyHasher, KeyRef};
 use crate::traits::answers;
-use crate::traits::asking::{Answer, Asking};
-use crate::traits::batch::{CHUNK, Hashes, SMALLEST_BATCH, skips_pipeline};
+use crate::traits::asking::Asking;
+use crate::traits::batch::{Hashes, SMALLEST_BATCH, skips_pipeline};
 use crate::traits::common::Common;
 use crate::traits::saving::with_file_parts;
 
@@ -322,11 +322,13 @@ pub trait Filter: Core {
     /// [rate](Self::fpr), and then one that is valid: a label, or an integer from the least to the
     /// greatest that is stored. If at most 256 integers are, it is one of them.
     ///
-    /// There is a value exactly when [`Self::contains`] says "maybe". In a filter without values it is 0.
+    /// There is a value when [`Self::contains`] says "maybe", but for a key that the filter cannot
+    /// judge and in a filter without values. [`Self::try_get`] reports both.
     ///
     /// Among domain names the nearest entry gives the value, and among addresses the address's own
     /// or else the smallest block over it. For a key that is only covered, a false positive on a
-    /// nearer entry gives another value. A block that is no entry counts as its first address.
+    /// nearer entry gives another value. A block that is no entry gets the value of the smallest
+    /// block over its first address.
     ///
     /// ```
     /// use tamis::{Builder, Filter};
@@ -344,9 +346,10 @@ pub trait Filter: Core {
         }
     }
 
-    /// As [`Self::get`], but a key that the filter cannot judge is an error, as in [`Self::try_contains`].
+    /// As [`Self::get`], but it fails if the filter has no values, or as [`Self::try_contains`] does.
     #[inline(always)]
     fn try_get<K: Key + ?Sized>(&self, key: &K) -> Result<Option<u32>, Error> {
+        self.common().sections.check_has_values()?;
         match self.common().schema.hash_if_fits(key) {
             Some(hash) => Ok(self.get_hash(hash)),
             None => key.with_key_ref(|key| get_one(self, self.common().asking(), key)),
@@ -355,6 +358,7 @@ pub trait Filter: Core {
 
     /// As [`Self::try_get`], but every entry covers the names beneath it, as in [`Self::covers_domain`].
     fn get_covering(&self, name: impl AsRef<[u8]>) -> Result<Option<u32>, Error> {
+        self.common().sections.check_has_values()?;
         get_one(
             self,
             self.common().asking_parents()?,
@@ -379,6 +383,7 @@ pub trait Filter: Core {
     fn try_get_many<K: Key>(&self, keys: &[K], answers: &mut [Option<u32>]) -> Result<(), Error> {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
         let (common, hashing) = (self.common(), self.common().hashing());
+        (common.sections.check_has_values()).inspect_err(|_| answers.fill(None))?;
         if !common.schema.fits_all(keys) {
             let ask = |hashes: &[u64], answers: &mut [_]| self.get_hash_many(hashes, answers);
             return common.asking().many(|index| &keys[index], answers, &ask);
@@ -395,7 +400,8 @@ pub trait Filter: Core {
     /// [`Self::get`] for the key with this hash; see [`Self::contains_hash`].
     #[inline]
     fn get_hash(&self, hash: u64) -> Option<u32> {
-        self.contains_hash(hash).then_some(0)
+        _ = hash;
+        None
     }
 
     /// [`Self::get_hash`] for each hash.
@@ -491,33 +497,16 @@ pub(crate) trait Core: Sync {
     fn contains_batch(&self, hashes: Hashes<'_>, answers: &mut [bool]);
 
     /// [`Filter::get_hash`] for each hash. `answers` is as long.
-    fn get_batch(&self, hashes: Hashes<'_>, answers: &mut [Option<u32>])
-    where
-        Self: Filter,
-    {
-        get_without_values(self, hashes, answers);
+    fn get_batch(&self, _: Hashes<'_>, answers: &mut [Option<u32>]) {
+        answers.fill(None);
     }
-}
-
-/// [`Core::get_batch`] for a filter whose every value is 0.
-pub(crate) fn get_without_values<F: Filter + ?Sized>(
-    filter: &F,
-    hashes: Hashes<'_>,
-    answers: &mut [Option<u32>],
-) {
-    hashes.for_each_chunk(|first, hashes| {
-        let maybes = &mut [false; CHUNK][..hashes.len()];
-        filter.contains_hash_many(hashes, maybes);
-        (answers[first..].iter_mut().zip(maybes)).for_each(|(it, maybe)| *it = maybe.then_some(0));
-    });
 }
 
 /// [`Filter::get`] for a key that must be read first.
 #[cold]
 #[inline(never)]
 fn get_by_reading<F: Filter + ?Sized>(filter: &F, key: KeyRef<'_>) -> Option<u32> {
-    let asking = filter.common().asking();
-    get_one(filter, asking, key).unwrap_or(Answer::maybe(asking.sections))
+    get_one(filter, filter.common().asking(), key).unwrap_or(None)
 }
 
 #[inline(never)]

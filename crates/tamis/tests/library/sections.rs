@@ -15,7 +15,12 @@ fn bloom(note: &str) -> AnyFilter {
 
 /// A Bloom filter's file whose sections are `words`, under correct checksums.
 fn with_sections(words: [u64; 8]) -> Vec<u8> {
-    let (mut file, sections) = (bloom("x").to_bytes(), words.map(u64::to_le_bytes).concat());
+    replacing_sections(&bloom("x"), words)
+}
+
+/// As [`with_sections`], for any filter whose own sections are as long.
+fn replacing_sections(filter: &AnyFilter, words: [u64; 8]) -> Vec<u8> {
+    let (mut file, sections) = (filter.to_bytes(), words.map(u64::to_le_bytes).concat());
     file.truncate(file.len() - sections.len());
     file[64..72].copy_from_slice(&xxh3_64(&sections).to_le_bytes());
     let checksum = xxh3_64(&file[..HEADER_BYTES - 8]);
@@ -99,4 +104,47 @@ fn malformed_damaged_and_truncated_sections_are_refused() {
                 .all(|error| error.kind() == ErrorKind::InvalidFile)
         );
     }
+}
+
+#[test]
+fn values_that_are_malformed_or_do_not_suit_their_filter_are_refused() {
+    const VALUES: u64 = REQUIRED | 10;
+    let two_planes = Builder::new().build_with_values(&[1, 2], &[0, 3]).unwrap();
+    let load = |words| AnyFilter::from_shared(replacing_sections(&two_planes, words));
+    let section = |form: u8, rest: &[u8]| {
+        let mut bytes = [&[form, 0, 0, 0], rest].concat();
+        let length = bytes.len() as u64;
+        bytes.resize(16, 0);
+        let [low, high] = [0, 1].map(|word| u64::from_le_bytes(bytes.as_chunks().0[word]));
+        [VALUES, length, low, high, 0, 0, 0, 0]
+    };
+    let range = section(0, &[5, 0, 0, 0, 8, 0, 0, 0]);
+    assert_eq!(load(range).unwrap().get(&2), Some(8));
+    assert_eq!(load(section(1, &[9, 0, 0, 0])).unwrap().get(&2), Some(9));
+    assert_eq!(
+        load(section(2, b"a\xffb\xff")).unwrap().labels(),
+        ["a", "b"]
+    );
+
+    let mut with_owners = range;
+    with_owners[4..6].copy_from_slice(&[REQUIRED | 11, 8]);
+    for words in [
+        section(0, &[5, 0, 0, 0, 4, 0, 0, 0]),
+        section(0, &[5, 0, 0, 0, 9, 0, 0, 0]),
+        section(1, &[]),
+        section(1, &[9, 0, 0, 0, 1]),
+        section(2, b""),
+        section(2, b"a\xffb"),
+        section(2, b"\xc3\xff"),
+        section(3, &[9, 0, 0, 0]),
+        [1, 1, 0, 0, 0, 0, 0, 0],
+        with_owners,
+    ] {
+        assert_eq!(
+            load(words).unwrap_err().kind(),
+            ErrorKind::InvalidFile,
+            "{words:x?}"
+        );
+    }
+    assert!(AnyFilter::from_shared(with_sections(section(1, &[9, 0, 0, 0]))).is_err());
 }

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use tamis::binding::{CheckedBuild, CheckedFilter};
 use tamis::unstable::{simd_levels, with_simd_level};
 use tamis::{
-    AnyFilter, Builder, Error, ErrorKind, Filter, Key, KeyRef, KeyType, KeyValue, Kind, LineFilter,
+    AnyFilter, AsValue, Builder, Error, ErrorKind, Filter, Key, KeyRef, KeyType, Kind, LineFilter,
     Merge, ValueRef,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -49,7 +49,7 @@ fn spelled<'a>(texts: &'a [impl AsRef<[u8]>]) -> Vec<ValueRef<'a>> {
     Vec::from_iter(texts.iter().map(|text| ValueRef::Spelled(text.as_ref())))
 }
 
-fn refusal<V: KeyValue>(builder: Builder, values: &[V]) -> Error {
+fn refusal<V: AsValue>(builder: Builder, values: &[V]) -> Error {
     let error = builder
         .build_with_values(&keys(0, values.len()), values)
         .unwrap_err();
@@ -57,7 +57,7 @@ fn refusal<V: KeyValue>(builder: Builder, values: &[V]) -> Error {
     error
 }
 
-fn saved<V: KeyValue>(builder: &Builder, keys: &[u64], values: &[V]) -> Vec<u8> {
+fn saved<V: AsValue>(builder: &Builder, keys: &[u64], values: &[V]) -> Vec<u8> {
     let (folder, mut stream) = (
         tempfile::tempdir().unwrap(),
         builder.stream_with_values().unwrap(),
@@ -271,11 +271,7 @@ fn a_key_with_two_values_is_named_unless_a_rule_merges_them() {
         "{error}"
     );
 
-    for (merge, label) in [
-        (Merge::First, "9"),
-        (Merge::Max, "b,a"),
-        (Merge::Join, "9,10,b,a"),
-    ] {
+    for (merge, label) in [(Merge::First, "9"), (Merge::Join, "9,10,b,a")] {
         let filter = Builder::new()
             .merge(merge)
             .build_with_values(&names, &texts)
@@ -328,7 +324,7 @@ fn spelled_values_are_integers_only_if_all_are() {
 #[test]
 fn texts_give_the_same_bytes_spilled_even_if_the_first_comes_last() {
     let members = Vec::from_iter((0..2 * SPILLING).map(|index| random(3, index % SPILLING)));
-    let texts = ["7", "10", "200", "n/a"];
+    let texts = ["7", "10", "200", "200.5"];
     let mut values =
         Vec::from_iter((0..members.len()).map(|index| texts[random(4, index) as usize % 3]));
     *values.last_mut().unwrap() = texts[3];
@@ -465,31 +461,61 @@ fn options_that_would_lose_the_values_are_refused() {
 }
 
 #[test]
-fn a_filter_without_values_has_0_in_rust_and_an_error_for_bindings() {
+fn a_filter_without_values_gives_none_and_reports_it() {
+    let (members, mut got) = (keys(1, 100), [Some(1); 100]);
     for builder in builders() {
-        let filter = builder.build(&keys(1, 2000)).unwrap();
+        let filter = builder.build(&members).unwrap();
         assert!(!filter.has_values() && filter.labels().is_empty());
-        assert_eq!(values_of(&filter, &keys(1, 3000))[..2000], [Some(0); 2000]);
-        let error = CheckedFilter::new(filter).get(KeyRef::Int(1)).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::WrongKind);
+        got.fill(Some(1));
+        let error = filter.try_get_many(&members, &mut got).unwrap_err();
+        assert_eq!((error.kind(), got), (ErrorKind::WrongKind, [None; 100]));
+        assert!(filter.get(&members[0]).is_none() && filter.try_get(&members[0]).is_err());
     }
 }
 
 #[test]
-fn a_key_that_cannot_be_judged_is_never_denied_and_is_reported() {
+fn no_value_is_made_up_for_a_key_that_cannot_be_judged() {
     let filter = Builder::new()
         .build_with_values(&[1, 2], &[30, 40])
         .unwrap();
-    let (asked, mut got) = ([KeyRef::Int(2), KeyRef::Str("2")], [None; 2]);
-    assert_eq!(values_of(&filter, &asked), [Some(40), Some(30)]);
-    assert_eq!(
-        filter
-            .try_get_many(&asked, &mut got)
+    let (asked, mut got) = ([KeyRef::Int(2), KeyRef::Str("2")], [Some(1); 2]);
+    let error = filter.try_get_many(&asked, &mut got).unwrap_err();
+    assert_eq!((error.key_index(), got), (Some(1), [Some(40), None]));
+    assert!(filter.get("2").is_none() && filter.try_get("2").is_err());
+    assert!(filter.get_covering("a.example").is_err());
+}
+
+#[test]
+fn the_greatest_of_texts_that_spell_numbers_is_the_greatest_number() {
+    let greatest = |texts: [&str; 2]| {
+        let filter = Builder::new()
+            .merge(Merge::Max)
+            .build_with_values(&[1, 1], &spelled(&texts));
+        filter.map(|filter| filter.labels()[0].clone())
+    };
+    for texts in [
+        ["9.5", "10.5"],
+        ["-1", "3"],
+        ["9000000000", "10000000000"],
+        ["2024-12-31", "2025-01-01"],
+    ] {
+        assert_eq!(greatest(texts).unwrap(), texts[1]);
+    }
+    assert!(
+        greatest(["7", "n/a"])
             .unwrap_err()
-            .key_index(),
-        Some(1)
+            .to_string()
+            .contains("only one is a number")
     );
-    assert!(filter.try_get("2").is_err() && filter.get_covering("a.example").is_err());
+}
+
+#[test]
+fn a_digest_with_two_values_has_its_place_told_and_is_not_shown() {
+    let builder = Builder::new().key_type(KeyType::Hex);
+    let error = builder
+        .build_with_values(&["00", "c0ffee", "C0FFEE"], &[1, 2, 3])
+        .unwrap_err();
+    assert!(error.key_index() == Some(1) && !error.to_string().contains("c0ffee"));
 }
 
 #[test]
@@ -587,7 +613,7 @@ proptest! {
 }
 
 /// As a cluster builds it, with a range for each shard.
-fn in_pieces<V: KeyValue>(builder: &Builder, keys: &[u64], values: &[V]) -> Result<Vec<u8>, Error> {
+fn in_pieces<V: AsValue>(builder: &Builder, keys: &[u64], values: &[V]) -> Result<Vec<u8>, Error> {
     let (hasher, mut ranges) = (builder.hasher(), [(vec![], vec![]), (vec![], vec![])]);
     for (hash, value) in keys.iter().map(|key| hasher.hash(key)).zip(values) {
         ranges[(hash >> 63) as usize].extend([(hash, value)]);
@@ -642,6 +668,7 @@ fn pieces_join_into_the_same_bytes() {
             .is_some()
     );
     assert!(in_pieces(&builder.clone().merge(Merge::First), &[1], &[1]).is_err());
+    assert!(in_pieces(&builder, &[1], &spelled(&["1"])).is_err());
 
     let [plan, other] =
         [["a", "b"], ["a", "c"]].map(|labels| builder.line_plan_with_values(1, &labels).unwrap());

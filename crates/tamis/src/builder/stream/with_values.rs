@@ -2,7 +2,7 @@
 
 use super::{State, StreamBuilder, failed};
 use crate::base::error::{Error, error};
-use crate::builder::values::{KeyValue, check_counts};
+use crate::builder::values::{AsValue, check_counts};
 use crate::container::owners;
 use crate::container::sections::Tag;
 use crate::key::{Key, Questions, Schema};
@@ -26,7 +26,7 @@ impl StreamBuilder {
     /// As [`Builder::build_with_values`](crate::Builder::build_with_values). A bad value ends the
     /// build. A key with two values may show only in a later call, or at the end; the error then has
     /// the key's [hash](Error::key_hash).
-    pub fn insert_many_with_values<K: Key + Sync, V: KeyValue>(
+    pub fn insert_many_with_values<K: Key + Sync, V: AsValue>(
         &mut self,
         keys: &[K],
         values: &[V],
@@ -46,7 +46,7 @@ impl StreamBuilder {
     }
 
     /// As [`Self::insert_hashed`] and then [`Self::insert_blocks`].
-    pub(crate) fn insert_hashed_with_values<V: KeyValue>(
+    pub(crate) fn insert_hashed_with_values<V: AsValue>(
         &mut self,
         schema: Schema,
         hashes: &[u64],
@@ -76,7 +76,7 @@ impl StreamBuilder {
         }
     }
 
-    fn collect<T: Sync, V: KeyValue>(
+    fn collect<T: Sync, V: AsValue>(
         &mut self,
         items: &[T],
         values: &[V],

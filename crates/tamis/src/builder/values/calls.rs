@@ -4,13 +4,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::given::{KeyValue, Merge};
+use super::given::{AsValue, Merge};
 use super::vocabulary::UNNAMED_KEY;
 use crate::any::AnyFilter;
 use crate::base::error::{Error, error};
 use crate::builder::{Builder, StreamBuilder};
 use crate::container::kind::Kind;
-use crate::key::{Key, KeyRef, Quoted};
+use crate::key::{Key, KeyHasher, KeyRef, KeyType, KeyTypes, Quoted};
 
 impl Builder {
     /// What to do with a key that is given different values. By default that is an error.
@@ -36,7 +36,8 @@ impl Builder {
     /// A line filter of `keys`, which also holds the value of each: see [`Filter::get`](crate::Filter::get).
     ///
     /// Values are integers from 0 to 2^32 - 1, or texts, which are stored once: at most 2^20
-    /// distinct ones, of 64 MiB in all. A key takes the bits that the range of the integers needs, or
+    /// distinct ones, of 64 MiB in all, with those that a join makes on the way.
+    /// A key takes the bits that the range of the integers needs, or
     /// the count of the texts, or that of the integers if there are at most 256.
     ///
     /// With a [rate](Self::fpr) of 1 only the values are stored, for a caller who asks only for members.
@@ -57,7 +58,7 @@ impl Builder {
     /// As [`Self::build`]. Also if a value is missing or cannot be stored, or a key has two and there
     /// is no rule to [merge](Self::merge) them. Keys with one 64-bit hash count as one key, which
     /// happens in one build in 37 of a billion strings; another [seed](Self::seed) parts them.
-    pub fn build_with_values<K: Key + Sync, V: KeyValue>(
+    pub fn build_with_values<K: Key + Sync, V: AsValue>(
         &self,
         keys: &[K],
         values: &[V],
@@ -71,7 +72,8 @@ impl Builder {
                     .position(|key| schema.hash(key).ok() == Some(hash))
             });
             match index {
-                Some(index) => keys[index].with_key_ref(|key| error.naming_key(key).at_key(index)),
+                Some(index) => keys[index]
+                    .with_key_ref(|key| naming_key(error, &schema.hasher, key).at_key(index)),
                 None => error,
             }
         })
@@ -117,19 +119,21 @@ impl Builder {
     }
 }
 
-impl Error {
-    /// The same error, with `key` in its message: the key whose [hash](Self::key_hash) it has.
-    #[must_use]
-    pub fn naming_key(self, key: KeyRef<'_>) -> Self {
-        match self.key_hash() {
-            Some(_) => self.replacing(UNNAMED_KEY, &format!("the key {}", shown(key))),
-            None => self,
-        }
+/// `error`, which has the [hash](Error::key_hash) of `key`, with that key in its message.
+///
+/// A hex key may be the digest of a secret, and is never shown. Nor is one that has no plain
+/// spelling here, such as a time.
+pub fn naming_key(error: Error, hasher: &KeyHasher, key: KeyRef<'_>) -> Error {
+    let mut parts = hasher.key_types().into_iter().flat_map(KeyTypes::parts);
+    let may_show = error.key_hash().is_some() && !parts.any(|part| part == KeyType::Hex);
+    match shown(key).filter(|_| may_show) {
+        Some(key) => error.replacing(UNNAMED_KEY, &format!("the key {key}")),
+        None => error,
     }
 }
 
-fn shown(key: KeyRef<'_>) -> String {
-    match key {
+fn shown(key: KeyRef<'_>) -> Option<String> {
+    Some(match key {
         KeyRef::Int(int) => format!("{}", int.cast_signed()),
         KeyRef::Uint(int) => format!("{int}"),
         KeyRef::Int128(int) => format!("{int}"),
@@ -147,11 +151,9 @@ fn shown(key: KeyRef<'_>) -> String {
             prefix_length,
         } => format!("{address}/{prefix_length}"),
         KeyRef::Parts(parts) => {
-            format!(
-                "({})",
-                Vec::from_iter(parts.iter().copied().map(shown)).join(", ")
-            )
+            let parts: Option<Vec<_>> = parts.iter().copied().map(shown).collect();
+            format!("({})", parts?.join(", "))
         }
-        other => format!("{other:?}"),
-    }
+        _ => return None,
+    })
 }

@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::given::{KeyValue, Merge, ValueRef};
+use super::given::{AsValue, Merge, ValueRef};
 use super::survey::Survey;
 use super::vocabulary::Vocabulary;
 use super::{ValueOptions, check_counts};
@@ -35,7 +35,7 @@ use crate::filters::line::{Keys, LinePlan};
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Entries {
+pub struct MergedValues {
     /// Distinct and ascending.
     pub hashes: Vec<u64>,
     /// For each hash, an integer, or an index into the labels.
@@ -46,7 +46,7 @@ pub struct Entries {
     sample: Vec<u32>,
 }
 
-impl Entries {
+impl MergedValues {
     /// All that a plan must know of these values: the labels, or a few hundred of the integers.
     pub fn sample(&self) -> Vec<ValueRef<'_>> {
         let values = self.labels.iter().map(String::as_value);
@@ -62,18 +62,28 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// As [`Self::build_with_values`], and with [`Merge::First`], as pieces have no order.
-    pub fn merge_values<V: KeyValue>(
+    /// As [`Self::build_with_values`], and with [`Merge::First`] or [`ValueRef::Spelled`], which
+    /// depend on the other ranges.
+    pub fn merge_values<V: AsValue>(
         &self,
         hashes: &[u64],
         values: &[V],
-    ) -> Result<Entries, Error> {
+    ) -> Result<MergedValues, Error> {
         Recipe::of(&self.with_values())?;
         check_counts(hashes.len(), values.len())?;
         if self.values.merge == Some(Merge::First) {
             return Err(error!(
                 InvalidOption,
                 "keys have no order in a build in pieces, so no value is first; merge by max or join"
+            ));
+        }
+        if values
+            .iter()
+            .any(|value| matches!(value.as_value(), ValueRef::Spelled(_)))
+        {
+            return Err(error!(
+                InvalidValue,
+                "a range cannot tell whether all the others spell integers; give integers or texts"
             ));
         }
         let (mut vocabulary, mut values) = read_all(self.values.clone(), values)?;
@@ -99,7 +109,7 @@ impl Builder {
                 )
             }
         };
-        Ok(Entries {
+        Ok(MergedValues {
             hashes,
             values,
             labels,
@@ -107,12 +117,12 @@ impl Builder {
         })
     }
 
-    /// As [`Self::line_plan`], for a filter with values. `samples` has the [sample](Entries::sample) of every range.
+    /// As [`Self::line_plan`], for a filter with values. `samples` has the [sample](MergedValues::sample) of every range.
     ///
     /// # Errors
     ///
     /// As [`Self::line_plan`] and [`Self::build_with_values`].
-    pub fn line_plan_with_values<V: KeyValue>(
+    pub fn line_plan_with_values<V: AsValue>(
         &self,
         distinct_keys: u64,
         samples: &[V],
@@ -126,12 +136,12 @@ impl Builder {
 }
 
 impl LinePlan {
-    /// The piece for `shard`, from its share of the [`Entries`]. A text is given as itself, not as its index.
+    /// The piece for `shard`, from its share of the [`MergedValues`]. A text is given as itself, not as its index.
     ///
     /// # Errors
     ///
     /// As [`Self::build_piece`], and if the hashes do not ascend or the plan was not told of a value.
-    pub fn build_piece_with_values<V: KeyValue>(
+    pub fn build_piece_with_values<V: AsValue>(
         &self,
         shard: usize,
         hashes: &[u64],
@@ -165,7 +175,7 @@ impl LinePlan {
     }
 }
 
-fn read_all<V: KeyValue>(
+fn read_all<V: AsValue>(
     options: ValueOptions,
     values: &[V],
 ) -> Result<(Vocabulary, Vec<u32>), Error> {

@@ -37,12 +37,12 @@ pub enum ValueRef<'a> {
 /// Something that can be a key's value: an integer or a string. In an `Option`, `None` is refused.
 ///
 /// ```
-/// use tamis::{Builder, Filter, KeyValue, ValueRef};
+/// use tamis::{Builder, Filter, AsValue, ValueRef};
 ///
 /// #[derive(Clone, Copy)]
 /// enum Verdict { Allow, Block }
 ///
-/// impl KeyValue for Verdict {
+/// impl AsValue for Verdict {
 ///     fn as_value(&self) -> ValueRef<'_> { ValueRef::Int(*self as i128) }
 /// }
 ///
@@ -50,14 +50,14 @@ pub enum ValueRef<'a> {
 /// assert_eq!(filter.get(&8), Some(Verdict::Block as u32));
 /// # Ok::<(), tamis::Error>(())
 /// ```
-pub trait KeyValue {
+pub trait AsValue {
     /// What is stored for it.
     fn as_value(&self) -> ValueRef<'_>;
 }
 
 macro_rules! values {
     ($($type:ty),+ => |$it:ident| $value:expr) => {$(
-        impl KeyValue for $type {
+        impl AsValue for $type {
             #[inline]
             fn as_value(&self) -> ValueRef<'_> {
                 let $it = self;
@@ -70,14 +70,14 @@ values!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |int| ValueRef::In
 values!(str, String, Box<str>, Cow<'_, str> => |text| ValueRef::Text(text));
 values!(ValueRef<'_> => |value| *value);
 
-impl<V: KeyValue + ?Sized> KeyValue for &V {
+impl<V: AsValue + ?Sized> AsValue for &V {
     #[inline]
     fn as_value(&self) -> ValueRef<'_> {
         (**self).as_value()
     }
 }
 
-impl<V: KeyValue> KeyValue for Option<V> {
+impl<V: AsValue> AsValue for Option<V> {
     #[inline]
     fn as_value(&self) -> ValueRef<'_> {
         self.as_ref().map_or(ValueRef::Missing, V::as_value)
@@ -86,7 +86,7 @@ impl<V: KeyValue> KeyValue for Option<V> {
 
 /// What to store for a key that is given different values.
 ///
-/// Texts that spell integers are ordered as numbers, before all others, which go by their bytes.
+/// Texts that spell numbers are ordered as numbers, before all others, which go by their bytes.
 ///
 /// ```
 /// use tamis::{Builder, Filter, Merge};
@@ -101,9 +101,11 @@ impl<V: KeyValue> KeyValue for Option<V> {
 pub enum Merge {
     /// The one that came first.
     First,
-    /// The greatest.
+    /// The greatest. A number and a word are still an error, as is a number with a comma.
     Max,
     /// The text of its distinct values, in order, with commas between. Every value is then a text.
+    ///
+    /// `a.example` and `.a.example` are two keys, and keep their own values.
     Join,
 }
 

@@ -12,8 +12,9 @@ mod vocabulary;
 
 use alloc::vec::Vec;
 
-pub use cluster::Entries;
-pub use given::{KeyValue, Merge, ValueRef};
+pub use calls::naming_key;
+pub use cluster::MergedValues;
+pub use given::{AsValue, Merge, ValueRef};
 pub(super) use survey::Survey;
 pub(super) use vocabulary::{Rewrite, Vocabulary, missing};
 

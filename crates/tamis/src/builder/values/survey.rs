@@ -14,6 +14,7 @@ pub(crate) struct Survey {
     seen: Vec<bool>,
     /// The other integers, until they are too many for a list.
     others: HashSet<u32, foldhash::fast::RandomState>,
+    /// Of all the other integers.
     least: u32,
     greatest: u32,
 }
@@ -24,6 +25,8 @@ pub(crate) struct Encoder {
     codes: Vec<u32>,
     /// Without its labels.
     codebook: Codebook,
+    /// Whether each value is its own code.
+    are_codes: bool,
 }
 
 impl Survey {
@@ -38,14 +41,15 @@ impl Survey {
 
     pub(crate) fn note(&mut self, values: &[u32], vocabulary: &Vocabulary) {
         (self.seen).resize(vocabulary.text_count().unwrap_or(MOST_LISTED), false);
-        self.least = values.iter().copied().fold(self.least, u32::min);
-        self.greatest = values.iter().copied().fold(self.greatest, u32::max);
         let seen = &mut self.seen[..];
         for &value in values {
-            match seen.get_mut(value as usize) {
-                Some(flag) => *flag = true,
-                None if self.others.len() > MOST_LISTED => return,
-                None => _ = self.others.insert(value),
+            if let Some(flag) = seen.get_mut(value as usize) {
+                *flag = true;
+                continue;
+            }
+            (self.least, self.greatest) = (self.least.min(value), self.greatest.max(value));
+            if self.others.len() <= MOST_LISTED {
+                self.others.insert(value);
             }
         }
     }
@@ -82,7 +86,7 @@ impl Survey {
             {
                 Codebook::of_list(&sample)
             }
-            _ => Codebook::of_range(self.least, self.greatest),
+            [least, ..] => Codebook::of_range(least, sample[sample.len() - 1]),
         };
         sections.set(Tag::VALUES, contents);
         sections.read_codebook()?;
@@ -94,6 +98,7 @@ impl Survey {
         };
         let codes = (0..self.seen.len() as u32).map(|value| code_of(value).unwrap_or(0));
         Ok(Encoder {
+            are_codes: !has_texts && codebook.least == 0 && codebook.list.is_empty(),
             codes: codes.collect(),
             codebook: Codebook {
                 list: codebook.list.clone(),
@@ -106,6 +111,9 @@ impl Survey {
 
 impl Encoder {
     pub(crate) fn encode(&self, values: &mut [u32]) {
+        if self.are_codes {
+            return;
+        }
         for value in values {
             let code = self.codes.get(*value as usize).copied();
             *value = (code.or_else(|| self.codebook.code_of_int(*value))).expect("it was surveyed");

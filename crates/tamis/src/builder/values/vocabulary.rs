@@ -4,10 +4,11 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 use std::collections::HashMap;
 
 use super::ValueOptions;
-use super::given::{KeyValue, Merge, ValueRef};
+use super::given::{AsValue, Merge, ValueRef};
 use crate::base::error::{Error, Result, error};
 use crate::base::memory::Budget;
 use crate::container::codebook::MOST_LABELS;
@@ -72,24 +73,21 @@ impl Vocabulary {
     ///
     /// If a text shows that the integers before it were texts too, they are rewritten: those that
     /// are held, and through `rewrite_others` any that are not.
-    pub(crate) fn read_into<V: KeyValue>(
+    pub(crate) fn read_into<V: AsValue>(
         &mut self,
         values: &[V],
         held: &mut [u32],
         rewrite_others: &mut dyn FnMut(Rewrite<'_>) -> Result<()>,
     ) -> Result<()> {
         let start = held.len() - values.len();
-        let mut keeps_ints = false;
-        for (index, value) in values.iter().enumerate() {
-            held[start + index] = match value.as_value() {
-                ValueRef::Int(int @ 0..=0xffff_ffff) if keeps_ints => int as u32,
-                other => {
-                    let bits = self.take(other, &mut held[..start + index], rewrite_others);
-                    keeps_ints =
-                        self.was_given_int && !self.has_texts && self.options.bands.is_none();
-                    bits.map_err(|error| error.at_key(index))?
-                }
-            };
+        let mut index = 0;
+        while let Some(value) = values.get(index) {
+            let bits = self.take(value.as_value(), &mut held[..start + index], rewrite_others);
+            held[start + index] = bits.map_err(|error| error.at_key(index))?;
+            index += 1;
+            if self.was_given_int && !self.has_texts && self.options.bands.is_none() {
+                index += copy_ints(&values[index..], &mut held[start + index..]);
+            }
         }
         Ok(())
     }
@@ -152,8 +150,8 @@ impl Vocabulary {
             (None, None) => str::from_utf8(text)
                 .map(Read::Text)
                 .map_err(|_| refusal("UTF-8")),
-            (None, Some(bands)) => match str::from_utf8(text).map(str::parse::<f64>) {
-                Ok(Ok(number)) if number.is_finite() => band_of(bands, number),
+            (None, Some(bands)) => match as_number(text) {
+                Some(number) => band_of(bands, number),
                 _ => Err(refusal("a number such as 1234 or 0.5, which bands need")),
             },
         }
@@ -186,16 +184,27 @@ impl Vocabulary {
     pub(crate) fn merge(&mut self, hash: u64, values: &mut [u32]) -> Result<u32> {
         let text = |&number: &u32| &*self.texts[number as usize];
         let greatest = match self.options.merge {
-            None => return Err(self.conflict(values).at_hash(hash)),
+            None => {
+                let other = values.iter().find(|&&value| value != values[0]);
+                let pair = [values[0], *other.expect("they differ")];
+                return Err(self.conflict(hash, pair, "to merge them, choose first, max or join"));
+            }
             Some(Merge::First) => return Ok(values[0]),
-            Some(Merge::Max) if self.has_texts => values.iter().max_by_key(|it| rank(text(it))),
+            Some(Merge::Max) if self.has_texts => {
+                let mut pairs = values.iter().map(|&other| [values[0], other]);
+                if let Some(pair) = pairs.find(|[a, b]| a != b && !can_compare(text(a), text(b))) {
+                    let advice = "to choose the greater, both must be plain numbers, such as 1200 or 0.5, or both words";
+                    return Err(self.conflict(hash, pair, advice));
+                }
+                values.iter().max_by(|a, b| order(text(a), text(b)))
+            }
             Some(Merge::Max) => values.iter().max(),
             Some(Merge::Join) => {
                 values.sort_unstable();
                 let texts = values.chunk_by(u32::eq).map(|equal| text(&equal[0]));
                 let mut parts =
                     Vec::from_iter(texts.flat_map(|it| it.split(|&byte| byte == JOINT)));
-                parts.sort_unstable_by_key(|part| rank(part));
+                parts.sort_unstable_by(|a, b| order(a, b));
                 parts.dedup();
                 return self.number_of(&parts.join(&JOINT));
             }
@@ -203,22 +212,32 @@ impl Vocabulary {
         Ok(*greatest.expect("they differ"))
     }
 
-    fn conflict(&self, values: &[u32]) -> Error {
-        let other = values.iter().find(|&&value| value != values[0]);
-        let [first, other] =
-            [values[0], *other.expect("they differ")].map(|value| match self.has_texts {
-                true => format!("{}", Quoted(&self.texts[value as usize])),
-                false => format!("{value}"),
-            });
+    fn conflict(&self, hash: u64, values: [u32; 2], advice: &str) -> Error {
+        let [one, other] = values.map(|value| match self.has_texts {
+            true => format!("{}", Quoted(&self.texts[value as usize])),
+            false => format!("{value}"),
+        });
         error!(
             InvalidValue,
-            "{UNNAMED_KEY} has two values, {first} and {other}; to merge them, choose first, max or join"
+            "{UNNAMED_KEY} has two values, {one} and {other}; {advice}"
         )
+        .at_hash(hash)
     }
 }
 
 pub(crate) fn missing() -> Error {
     error!(InvalidValue, "a key has no value")
+}
+
+/// Copies the integers at the front of `values` that can be stored as they are, and counts them.
+fn copy_ints(values: &[impl AsValue], to: &mut [u32]) -> usize {
+    for (index, (value, to)) in values.iter().zip(to).enumerate() {
+        match value.as_value() {
+            ValueRef::Int(int @ 0..=0xffff_ffff) => *to = int as u32,
+            _ => return index,
+        }
+    }
+    values.len()
 }
 
 /// The integer that `text` spells in the usual way.
@@ -233,8 +252,25 @@ fn as_int(text: &[u8]) -> Option<u32> {
 }
 
 /// The order of texts. It agrees with that of integers, which the values may have been taken for at first.
-fn rank(text: &[u8]) -> (u64, &[u8]) {
-    (as_int(text).map_or(u64::MAX, u64::from), text)
+fn order(one: &[u8], other: &[u8]) -> Ordering {
+    let [a, b] = [one, other].map(|text| as_number(text).unwrap_or(f64::INFINITY));
+    a.total_cmp(&b).then(one.cmp(other))
+}
+
+/// A comma in a number may part its thousands or its decimals, and as texts 9,5 is more than 10,5.
+fn can_compare(one: &[u8], other: &[u8]) -> bool {
+    let is_word = |text: &[u8]| {
+        as_number(&Vec::from_iter(
+            text.iter().copied().filter(|&byte| byte != b','),
+        ))
+        .is_none()
+    };
+    as_number(one).is_some() && as_number(other).is_some() || is_word(one) && is_word(other)
+}
+
+fn as_number(text: &[u8]) -> Option<f64> {
+    let number: f64 = str::from_utf8(text).ok()?.parse().ok()?;
+    number.is_finite().then_some(number)
 }
 
 fn band_of(bands: &[u32], number: f64) -> Result<Read<'static>> {

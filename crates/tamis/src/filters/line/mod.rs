@@ -50,7 +50,7 @@ use crate::container::kind::Kind;
 use crate::container::{Header, require};
 use crate::traits::batch::{Hashes, is_far};
 use crate::traits::common::{Common, common_accessors};
-use crate::traits::filter::{Core, Filter, get_without_values};
+use crate::traits::filter::{Core, Filter};
 use crate::traits::rate;
 
 /// The smallest filter of a fixed set, and the default. It is fast singly and in batches.
@@ -98,16 +98,6 @@ impl Layout {
         match self {
             Self::Windows(windows, _) => windows.over(payload).holds(Portable, level, hash),
             Self::Old(layers) => layers.holds(*level, payload, hash),
-        }
-    }
-
-    /// [`View::code_of`](query::View::code_of), where it cannot be inlined.
-    #[cold]
-    #[inline(never)]
-    fn code_of(&self, level: &Level, payload: &[u8], hash: u64) -> Option<u32> {
-        match self {
-            Self::Windows(windows, _) => windows.over(payload).code_of(Portable, hash),
-            Self::Old(_) => self.holds(level, payload, hash).then_some(0),
         }
     }
 
@@ -188,18 +178,18 @@ impl<S: Storage> Filter for LineFilter<S> {
 
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn get_hash(&self, hash: u64) -> Option<u32> {
-        let (
-            Common {
-                level, sections, ..
-            },
-            payload,
-        ) = (&self.common, self.storage.payload());
-        let code = match &self.layout {
-            Layout::Windows(windows, Some(isa)) => windows.over(payload).code_of(*isa, hash),
-            other => other.code_of(level, payload, hash),
+        let sections = &self.common.sections;
+        let (Layout::Windows(windows, isa), Some(codebook)) = (&self.layout, &sections.codebook)
+        else {
+            return None;
+        };
+        let view = windows.over(self.storage.payload());
+        let code = match isa {
+            Some(isa) => view.code_of(*isa, hash),
+            None => query::portable_code_of(windows, view.payload, hash),
         }?;
         let is_exception = sections.exceptions.count() > 0 && sections.exceptions.hold(hash);
-        (!is_exception).then(|| sections.value_of(code))
+        (!is_exception).then(|| codebook.value_of(code))
     }
 
     #[inline(always)]
@@ -240,7 +230,7 @@ impl<S: Storage> Core for LineFilter<S> {
         } = &self.common;
         let (Layout::Windows(windows, _), Some(codebook)) = (&self.layout, &sections.codebook)
         else {
-            return get_without_values(self, hashes, answers);
+            return answers.fill(None);
         };
         let view = windows.over(self.storage.payload());
         get_batch::get_batch(

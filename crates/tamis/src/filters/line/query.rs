@@ -3,7 +3,7 @@
 use super::kernel::Kernel;
 use super::place::{Entry, row_of};
 use super::shape::{Geometry, HEAD_PLANES, Shape};
-use crate::base::cpu::{Level, dispatch, prefetch};
+use crate::base::cpu::{Level, Portable, dispatch, prefetch};
 use crate::base::storage::{Indexed, Indexing};
 
 /// A filter's geometry, and what lookups need of it, worked out beforehand.
@@ -139,6 +139,12 @@ fn tails_match_at(windows: &Windows, payload: &[u8], level: &Level, block: u64, 
     dispatch!(*level, |isa, tails, hash| tails_match(
         isa, windows, tails, hash
     ))
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn portable_code_of(windows: &Windows, payload: &[u8], hash: u64) -> Option<u32> {
+    windows.over(payload).code_of(Portable, hash)
 }
 
 /// The code that the stash has for `hash`, which without values is 0.

@@ -91,20 +91,16 @@ impl<L: Algebra> Solver<L> {
                     *count = 0;
                     continue;
                 }
-                for (row, &hash) in rows[*count..].iter_mut().zip(hashes) {
-                    let (lanes, coefficients) = (cast_slice_mut::<_, u32>(row), row_of(hash));
-                    let lane = lane % Self::LANES;
-                    lanes[lane] = coefficients as u32;
-                    lanes[Self::LANES + lane] = (coefficients >> 32) as u32;
-                    lanes[2 * Self::LANES + lane] = hash as u32;
-                }
-                if self.shape.value_bits > 0 {
-                    let keys = hashes.iter().zip(&bucket.codes[places]);
-                    for (row, (&hash, &code)) in rows[*count..].iter_mut().zip(keys) {
-                        let sides = hash & self.shape.fingerprint_mask()
-                            | u64::from(code) << self.shape.bits;
-                        cast_slice_mut(row)[2 * Self::LANES + lane % Self::LANES] =
-                            (sides >> first_plane) as u32;
+                let (free, lane, shape) =
+                    (rows[*count..].iter_mut(), lane % Self::LANES, self.shape);
+                if shape.value_bits == 0 {
+                    for (row, &hash) in free.zip(hashes) {
+                        Self::set_row(row, lane, hash, hash as u32);
+                    }
+                } else {
+                    for ((row, &hash), &code) in free.zip(hashes).zip(&bucket.codes[places]) {
+                        let sides = hash & shape.fingerprint_mask() | u64::from(code) << shape.bits;
+                        Self::set_row(row, lane, hash, (sides >> first_plane) as u32);
                     }
                 }
                 *count += hashes.len();
@@ -135,6 +131,14 @@ impl<L: Algebra> Solver<L> {
         (0..buckets.len()).fold(failed, |failed, lane| {
             failed | u32::from(counts[lane] > 0) << lane
         })
+    }
+
+    #[inline(always)]
+    fn set_row(row: &mut Row<L::Vector>, lane: usize, hash: u64, sides: u32) {
+        let (lanes, coefficients) = (cast_slice_mut::<_, u32>(row), row_of(hash));
+        lanes[lane] = coefficients as u32;
+        lanes[Self::LANES + lane] = (coefficients >> 32) as u32;
+        lanes[2 * Self::LANES + lane] = sides;
     }
 
     /// From the last row back, each pivot becomes whatever makes its row true. Other unknowns are zero.

@@ -8,7 +8,7 @@
 //!
 //! The design is from the essays "A block the lookup can work out" and "A code
 //! that has to fit its worst line". `docs/format-threshold.md` gives the bits,
-//! and `docs/thresholds.md` the measurements. A filter has at most 2^43 blocks.
+//! and `crates/tamis-study/README.md` the measurements. A filter has at most 2^43 blocks.
 
 mod bits;
 mod block;
