@@ -37,14 +37,23 @@ function describe({ keys, bytes, fpr, note }) {
   document.querySelector("#facts").hidden = false;
 }
 
-async function check(breached) {
+/** A number is how often the password was seen, perhaps rounded down. @param {number | string} [value] */
+function detail(value) {
+  if (typeof value === "string") return ` The list says of it: ${value}`;
+  if (!value) return "";
+  return ` It has been seen at least ${value === 1 ? "once" : `${value.toLocaleString("en")} times`}.`;
+}
+
+async function check(breached, hasValues) {
   const password = field.value;
   if (password === "") return say("ready", "Type a password. Try Summer2024!");
-  const digest = await crypto.subtle.digest("SHA-1", new TextEncoder().encode(password));
+  const bytes = new TextEncoder().encode(password);
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-1", bytes));
   // Another key may have been pressed meanwhile.
   if (password !== field.value) return;
-  if (breached.has(new Uint8Array(digest))) {
-    say("listed", "It is almost certainly on the list. Choose another.");
+  if (breached.has(digest)) {
+    const value = hasValues ? breached.get(digest) : undefined;
+    say("listed", `It is almost certainly on the list, so choose another.${detail(value)}`);
   } else {
     say("absent", "It is not on the list. That alone does not make it strong.");
   }
@@ -56,9 +65,11 @@ document.querySelector("#reveal").addEventListener("change", ({ target }) => {
 
 try {
   const breached = await load();
-  describe(breached.facts());
-  field.addEventListener("input", () => check(breached));
-  await check(breached);
+  const facts = breached.facts();
+  const update = () => check(breached, facts.valueType !== undefined);
+  describe(facts);
+  field.addEventListener("input", update);
+  await update();
 } catch (error) {
   say("failed", `The list cannot be used: ${error.message}.`);
 }

@@ -53,6 +53,9 @@
 // Accept a window filter, which forgets old keys; see tamis_filter_advance_to().
 #define TAMIS_ALLOW_WINDOW 4
 
+// The value of a key that is certainly not in the filter.
+#define TAMIS_NO_VALUE -1
+
 // How a call ended. Anything but TAMIS_OK is a failure, and later releases may add more.
 enum tamis_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -88,6 +91,8 @@ enum tamis_status
     TAMIS_INTERNAL_ERROR = 13,
     // A key that was to be removed is not in the filter.
     TAMIS_NOT_FOUND = 14,
+    // A value cannot be stored, or a key has two values and the option "merge" is not set.
+    TAMIS_INVALID_VALUE = 15,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -112,7 +117,7 @@ typedef struct {
     size_t count;
 } tamis_keys;
 
-// A text or a string of bytes in a batch.
+// A text or a string of bytes.
 typedef struct {
     const void *data;
     size_t size;
@@ -154,7 +159,8 @@ tamis_status tamis_filter_from_bytes(const void *bytes,
 // any other file never.
 //
 // It fails if the filter came from that file or was saved to it, and another writer has changed it
-// since; or if the command line is updating the file and does not end within five seconds.
+// since; or if the command line is updating the file and does not end within five seconds. A fixed
+// set of no keys, as a failed download gives, never replaces a filter that has some.
 tamis_status tamis_filter_save(const tamis_filter *filter, const char *path);
 
 // Writes the filter's file into `buffer`, and sets `size` to its length, even if it does not fit.
@@ -199,6 +205,56 @@ tamis_status tamis_filter_covers_domain(const tamis_filter *filter,
                                         const char *text,
                                         size_t size,
                                         bool *maybe);
+
+// Sets `value` to that of the key that `text` spells, or to TAMIS_NO_VALUE exactly when
+// tamis_filter_contains_text() gives false. A value is an integer from 0 to 2^32 - 1, or stands
+// for a text; see tamis_filter_label(). A filter without values is TAMIS_WRONG_KIND.
+//
+// A member always gets its own value. An absent key gets none, except at the filter's rate, and
+// then one that is valid: a stored text, or an integer from the least to the greatest stored. If
+// at most 256 integers are stored, it is one of them. After a failure the value is 0.
+//
+// Among domain names the nearest entry gives the value, and on one name the exact entry before
+// the covering one. Among addresses it is the address's own entry, or else the smallest block. A
+// key that is only covered gets another value at the filter's rate.
+tamis_status tamis_filter_get_text(const tamis_filter *filter,
+                                   const char *text,
+                                   size_t size,
+                                   int64_t *value);
+
+// As tamis_filter_get_text(), for a key in TAMIS_FORM_BYTES.
+tamis_status tamis_filter_get_bytes(const tamis_filter *filter,
+                                    const void *bytes,
+                                    size_t size,
+                                    int64_t *value);
+
+// As tamis_filter_get_text(), for a key in TAMIS_FORM_INT.
+tamis_status tamis_filter_get_int(const tamis_filter *filter, int64_t key, int64_t *value);
+
+// As tamis_filter_get_text(), for a key in TAMIS_FORM_UINT.
+tamis_status tamis_filter_get_uint(const tamis_filter *filter, uint64_t key, int64_t *value);
+
+// As tamis_filter_get_text(), for a key in TAMIS_FORM_HASH.
+tamis_status tamis_filter_get_hash(const tamis_filter *filter, uint64_t hash, int64_t *value);
+
+// Sets `values[i]` to the value of key i, as tamis_filter_get_text() does. On a large filter this
+// is much faster than single calls. One bad key fails the whole batch.
+tamis_status tamis_filter_get_many(const tamis_filter *filter, tamis_keys keys, int64_t *values);
+
+// As tamis_filter_get_text(), but every entry covers the names beneath it, as in
+// tamis_filter_covers_domain().
+tamis_status tamis_filter_get_covering(const tamis_filter *filter,
+                                       const char *text,
+                                       size_t size,
+                                       int64_t *value);
+
+// Sets `count` to the number of the filter's labels: the distinct texts that its values, from 0
+// up, stand for, in the order of their bytes. It is 0 unless the values are texts.
+tamis_status tamis_filter_label_count(const tamis_filter *filter, size_t *count);
+
+// Sets `label` to the text that `value` stands for. It is UTF-8 with no final zero, and is valid
+// until the filter is freed. After a failure, as for TAMIS_NO_VALUE, it is empty.
+tamis_status tamis_filter_label(const tamis_filter *filter, int64_t value, tamis_slice *label);
 
 // Adds the key that `text` spells to a Bloom, prefix, growing, quotient or window filter.
 // `is_new`, unless it is NULL, is set to whether the filter would have denied the key before.
@@ -299,13 +355,21 @@ tamis_status tamis_filter_fact_text(const tamis_filter *filter,
 // The options mean what they do in `tamis build`, and equal keys and options give its bytes.
 tamis_status tamis_builder_new(tamis_builder **builder);
 
-// Sets an option that is a text: "kind", "keys" (their type, such as "uuid" or "int,text"), "note"
-// or "layout". Whether the options are in range and suit each other shows with the first keys.
+// Sets an option that is a text: "kind", "keys" (their type, such as "uuid" or "int,text"), "note",
+// "layout" or "merge". Whether the options are in range and suit each other shows with the first
+// keys.
 tamis_status tamis_builder_set_text(tamis_builder *builder, const char *name, const char *value);
 
 // Sets an option that is a whole number: "capacity", "seed", "threads", "memory" (in bytes; no cap
 // by default), or a threshold filter's "block_bits", "threshold_bits", "block_capacity", "probes".
 tamis_status tamis_builder_set_uint(tamis_builder *builder, const char *name, uint64_t value);
+
+// Sets "bands", which are `count` rising numbers. Each key's value is rounded down to one of them,
+// so that it takes fewer bits. A value below the first is an error.
+tamis_status tamis_builder_set_uints(tamis_builder *builder,
+                                     const char *name,
+                                     const uint64_t *values,
+                                     size_t count);
 
 // Sets "fpr", the rate of false positives, or else "bits_per_key".
 tamis_status tamis_builder_set_double(tamis_builder *builder, const char *name, double value);
@@ -320,6 +384,28 @@ tamis_status tamis_builder_set_bool(tamis_builder *builder, const char *name, bo
 // Too many keys for a "capacity" show only at the end.
 tamis_status tamis_builder_insert_many(tamis_builder *builder, tamis_keys keys);
 
+// Adds keys as tamis_builder_insert_many() does, key i with `values[i]`; see
+// tamis_filter_get_text(). A value is below 2^32, unless the option "bands" rounds it. Only a
+// line filter has values, and it then takes "fpr" and not "bits_per_key". A key takes as many
+// more bits as the range of the values needs, or their number if at most 256 are distinct.
+//
+// Either every batch of members has values or none has. The first batch decides, so exceptions
+// come after it. It may be empty.
+//
+// A key with two different values is TAMIS_INVALID_VALUE, here or at the end, unless the option
+// "merge" is "first", "max", or "join", which makes a text of them, sorted, with commas between.
+// So are two keys that share a 64-bit hash, as in one build in 37 of a billion strings, and never
+// among integers; another "seed" cures that.
+tamis_status tamis_builder_insert_with_uints(tamis_builder *builder,
+                                             tamis_keys keys,
+                                             const uint64_t *values);
+
+// As tamis_builder_insert_with_uints(), for values that are texts in UTF-8; the two do not mix.
+// Each text is stored once. At most 2^20 may be distinct, of 64 MiB in all.
+tamis_status tamis_builder_insert_with_texts(tamis_builder *builder,
+                                             tamis_keys keys,
+                                             const tamis_slice *values);
+
 // Makes `keys` exceptions, which never match, even if they are also inserted. Only the kinds that
 // take no inserts can have them: line, fuse and threshold filters.
 tamis_status tamis_builder_exclude_many(tamis_builder *builder, tamis_keys keys);
@@ -329,7 +415,6 @@ tamis_status tamis_builder_finish(tamis_builder *builder, tamis_filter **filter)
 
 // Ends the build, and saves the filter as tamis_filter_save() does. Under the option "memory", a
 // line filter may be larger than memory. If `path` cannot be written at all, the build goes on.
-// A fixed set of no keys never replaces a file.
 tamis_status tamis_builder_save(tamis_builder *builder, const char *path);
 
 // Frees `builder`, which may be NULL. A filter that it made lives on.

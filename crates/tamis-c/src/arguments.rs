@@ -8,7 +8,9 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 use std::slice;
 
-use crate::status::tamis_status::{TAMIS_BUFFER_TOO_SMALL, TAMIS_INVALID_ARGUMENT};
+use crate::status::tamis_status::{
+    TAMIS_BUFFER_TOO_SMALL, TAMIS_INVALID_ARGUMENT, TAMIS_OUT_OF_MEMORY,
+};
 use crate::status::{Failure, Result};
 
 #[cold]
@@ -146,6 +148,13 @@ unsafe fn terminated<'a>(text: *const c_char, name: &str) -> Result<&'a CStr> {
     }
     // SAFETY: it is not null, and the caller vouches for the rest.
     Ok(unsafe { CStr::from_ptr(text) })
+}
+
+/// Room for an item for each of a caller's, who decides their `count`.
+pub(crate) fn reserved<T>(count: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    (items.try_reserve_exact(count)).map_err(|error| Failure::new(TAMIS_OUT_OF_MEMORY, error))?;
+    Ok(items)
 }
 
 /// Words an error as being about the file at `path`.

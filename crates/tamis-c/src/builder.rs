@@ -4,13 +4,14 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
-use tamis::Builder;
 use tamis::binding::{CheckedBuild, CheckedFilter, Value, filter_output};
+use tamis::{AsValue, Builder};
 
-use crate::arguments::{about_file, file_path, invalid, required, result, string};
+use crate::arguments::{about_file, array, file_path, invalid, required, reserved, result, string};
 use crate::filter::{handle, tamis_filter};
-use crate::keys::{Checked, Keys, tamis_keys};
-use crate::status::{Result, guard, tamis_status, warn};
+use crate::keys::{Checked, Keys, tamis_keys, tamis_slice};
+use crate::status::tamis_status::TAMIS_INVALID_VALUE;
+use crate::status::{Failure, Result, guard, tamis_status, warn};
 
 /// The build of one filter. It takes options, then keys, and is then finished or saved.
 pub struct tamis_builder {
@@ -18,12 +19,17 @@ pub struct tamis_builder {
     /// `None` before the first key, and after the end.
     build: Option<CheckedBuild>,
     has_started: bool,
+    /// The first batch settles it, even if the options then turn out not to suit it.
+    has_values: Option<bool>,
 }
 
 impl tamis_builder {
     fn start(&mut self) -> Result<&mut Option<CheckedBuild>> {
         if !self.has_started {
-            self.build = Some(CheckedBuild::new(self.options.clone())?);
+            self.build = Some(match self.has_values {
+                Some(true) => CheckedBuild::with_values(self.options.clone())?,
+                _ => CheckedBuild::new(self.options.clone())?,
+            });
             self.has_started = true;
         }
         Ok(&mut self.build)
@@ -40,17 +46,36 @@ impl tamis_builder {
 
 const ENDED: &str = "the build has ended; a builder makes one filter";
 
+/// What the keys of a batch are to a build.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Members,
+    MembersWithValues,
+    Exceptions,
+}
+
 /// Has `change` give `keys` to the build, which ends if they are refused: a program that missed the
 /// status would otherwise get a filter without them.
 unsafe fn give(
     builder: Option<&mut tamis_builder>,
     keys: tamis_keys,
+    role: Role,
     change: impl FnOnce(&mut CheckedBuild, Keys<'_>) -> Result<()>,
 ) -> tamis_status {
     guard(|| {
-        let build = required(builder, "builder")?.in_progress()?;
-        // SAFETY: the caller gives the keys.
-        let outcome = unsafe { keys.read() }.and_then(|keys| change(build, keys));
+        let builder = required(builder, "builder")?;
+        let has_values = *(builder.has_values).get_or_insert(role == Role::MembersWithValues);
+        let build = builder.in_progress()?;
+        let outcome = match (role, has_values) {
+            (Role::Members, true) => Err(invalid(
+                "the first batch had values, so every key needs one",
+            )),
+            (Role::MembersWithValues, false) => Err(invalid(
+                "the first batch had no values; in a build with values it has them, and exceptions follow",
+            )),
+            // SAFETY: the caller gives the keys.
+            _ => unsafe { keys.read() }.and_then(|keys| change(build, keys)),
+        };
         outcome.inspect_err(|_| build.abandon())
     })
 }
@@ -84,13 +109,15 @@ pub extern "C" fn tamis_builder_new(
             options: Builder::new(),
             build: None,
             has_started: false,
+            has_values: None,
         })));
         Ok(())
     })
 }
 
-/// Sets an option that is a text: "kind", "keys" (their type, such as "uuid" or "int,text"), "note"
-/// or "layout". Whether the options are in range and suit each other shows with the first keys.
+/// Sets an option that is a text: "kind", "keys" (their type, such as "uuid" or "int,text"), "note",
+/// "layout" or "merge". Whether the options are in range and suit each other shows with the first
+/// keys.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tamis_builder_set_text(
     builder: Option<&mut tamis_builder>,
@@ -111,6 +138,25 @@ pub unsafe extern "C" fn tamis_builder_set_uint(
 ) -> tamis_status {
     // SAFETY: the caller gives a string.
     guard(|| unsafe { set(builder, name, value.into()) })
+}
+
+/// Sets "bands", which are `count` rising numbers. Each key's value is rounded down to one of them,
+/// so that it takes fewer bits. A value below the first is an error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tamis_builder_set_uints(
+    builder: Option<&mut tamis_builder>,
+    name: *const c_char,
+    values: *const u64,
+    count: usize,
+) -> tamis_status {
+    // SAFETY: the caller gives a string, and so many numbers.
+    guard(|| unsafe {
+        set(
+            builder,
+            name,
+            array(values, count, "values")?.to_vec().into(),
+        )
+    })
 }
 
 /// Sets "fpr", the rate of false positives, or else "bits_per_key".
@@ -154,7 +200,78 @@ pub unsafe extern "C" fn tamis_builder_insert_many(
         }?)
     };
     // SAFETY: the caller gives the keys.
-    unsafe { give(builder, keys, insert) }
+    unsafe { give(builder, keys, Role::Members, insert) }
+}
+
+/// Adds keys as tamis_builder_insert_many() does, key i with `values[i]`; see
+/// tamis_filter_get_text(). A value is below 2^32, unless the option "bands" rounds it. Only a
+/// line filter has values, and it then takes "fpr" and not "bits_per_key". A key takes as many
+/// more bits as the range of the values needs, or their number if at most 256 are distinct.
+///
+/// Either every batch of members has values or none has. The first batch decides, so exceptions
+/// come after it. It may be empty.
+///
+/// A key with two different values is TAMIS_INVALID_VALUE, here or at the end, unless the option
+/// "merge" is "first", "max", or "join", which makes a text of them, sorted, with commas between.
+/// So are two keys that share a 64-bit hash, as in one build in 37 of a billion strings, and never
+/// among integers; another "seed" cures that.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tamis_builder_insert_with_uints(
+    builder: Option<&mut tamis_builder>,
+    keys: tamis_keys,
+    values: *const u64,
+) -> tamis_status {
+    // SAFETY: the caller gives the keys, and as many values.
+    unsafe {
+        give(builder, keys, Role::MembersWithValues, |build, read| {
+            insert_with(build, read, array(values, keys.count, "values")?)
+        })
+    }
+}
+
+/// As tamis_builder_insert_with_uints(), for values that are texts in UTF-8; the two do not mix.
+/// Each text is stored once. At most 2^20 may be distinct, of 64 MiB in all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tamis_builder_insert_with_texts(
+    builder: Option<&mut tamis_builder>,
+    keys: tamis_keys,
+    values: *const tamis_slice,
+) -> tamis_status {
+    // SAFETY: the caller gives the keys, and as many texts.
+    unsafe {
+        give(builder, keys, Role::MembersWithValues, |build, read| {
+            insert_with(build, read, &texts(array(values, keys.count, "values")?)?)
+        })
+    }
+}
+
+/// # Safety
+///
+/// As [`array`], for each of `values`.
+unsafe fn texts(values: &[tamis_slice]) -> Result<Vec<&str>> {
+    let no_text = |_| Failure::new(TAMIS_INVALID_VALUE, "it is not UTF-8");
+    let mut texts = reserved(values.len())?;
+    for (index, value) in values.iter().enumerate() {
+        // SAFETY: the caller keeps the same contract.
+        let text = unsafe { value.bytes() }.and_then(|it| str::from_utf8(it).map_err(no_text));
+        texts.push(text.map_err(|failure| at_value(failure, index))?);
+    }
+    Ok(texts)
+}
+
+fn insert_with(build: &mut CheckedBuild, keys: Keys<'_>, values: &[impl AsValue]) -> Result<()> {
+    let mut hasher = build.hasher_for_inserts();
+    let hashes = keys.hashes(&mut hasher)?;
+    (build.insert_hashed_with_values(hasher, &hashes, values)).map_err(|error| {
+        match error.key_index() {
+            Some(index) => at_value(error.into(), index),
+            None => error.into(),
+        }
+    })
+}
+
+fn at_value(failure: Failure, index: usize) -> Failure {
+    failure.about(format_args!("values[{index}]"))
 }
 
 /// Makes `keys` exceptions, which never match, even if they are also inserted. Only the kinds that
@@ -170,7 +287,7 @@ pub unsafe extern "C" fn tamis_builder_exclude_many(
         Ok(build.exclude_hashed(&hasher, &hashes)?)
     };
     // SAFETY: the caller gives the keys.
-    unsafe { give(builder, keys, exclude) }
+    unsafe { give(builder, keys, Role::Exceptions, exclude) }
 }
 
 /// Ends the build, and gives the filter. The builder must still be freed.
@@ -189,7 +306,6 @@ pub extern "C" fn tamis_builder_finish(
 
 /// Ends the build, and saves the filter as tamis_filter_save() does. Under the option "memory", a
 /// line filter may be larger than memory. If `path` cannot be written at all, the build goes on.
-/// A fixed set of no keys never replaces a file.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tamis_builder_save(
     builder: Option<&mut tamis_builder>,

@@ -106,7 +106,8 @@ pub unsafe extern "C" fn tamis_filter_from_bytes(
 /// any other file never.
 ///
 /// It fails if the filter came from that file or was saved to it, and another writer has changed it
-/// since; or if the command line is updating the file and does not end within five seconds.
+/// since; or if the command line is updating the file and does not end within five seconds. A fixed
+/// set of no keys, as a failed download gives, never replaces a filter that has some.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tamis_filter_save(
     filter: Option<&tamis_filter>,

@@ -6,8 +6,7 @@ use std::slice;
 
 use tamis::{CheckedHasher, Key, KeyRef, KeyType};
 
-use crate::arguments::{array, can_be_array, invalid};
-use crate::status::tamis_status::TAMIS_OUT_OF_MEMORY;
+use crate::arguments::{array, can_be_array, invalid, reserved};
 use crate::status::{Failure, Result};
 
 /// Text that spells a key of the filter's type, as on the command line: "42" for an integer,
@@ -23,11 +22,27 @@ pub const TAMIS_FORM_UINT: u32 = 4;
 /// All 64 bits must look random. Give a weaker hash as an integer, which is mixed first.
 pub const TAMIS_FORM_HASH: u32 = 5;
 
-/// A text or a string of bytes in a batch.
+/// A text or a string of bytes.
 #[repr(C)]
 pub struct tamis_slice {
     data: *const c_void,
     size: usize,
+}
+
+impl tamis_slice {
+    pub(crate) fn of(text: &str) -> Self {
+        let (data, size) = (text.as_ptr().cast(), text.len());
+        Self { data, size }
+    }
+
+    /// # Safety
+    ///
+    /// As [`array`].
+    #[inline(always)]
+    pub(crate) unsafe fn bytes(&self) -> Result<&[u8]> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { array(self.data.cast(), self.size, "data") }
+    }
 }
 
 /// A batch of keys. Make one with tamis_texts(), tamis_ints() or the like, at the end of this file.
@@ -52,7 +67,7 @@ impl Slice {
     #[inline(always)]
     fn bytes(&self) -> Result<&[u8]> {
         // SAFETY: the caller of `read` vouched for the bytes.
-        unsafe { array(self.0.data.cast(), self.0.size, "data") }
+        unsafe { self.0.bytes() }
     }
 }
 
@@ -202,9 +217,7 @@ fn hash_each<K>(
     keys: &[K],
     mut hash: impl FnMut(&K) -> Result<u64>,
 ) -> Result<Cow<'static, [u64]>> {
-    let mut hashes = Vec::new();
-    (hashes.try_reserve_exact(keys.len()))
-        .map_err(|error| Failure::new(TAMIS_OUT_OF_MEMORY, error))?;
+    let mut hashes = reserved(keys.len())?;
     for (index, key) in keys.iter().enumerate() {
         hashes.push(hash(key).map_err(at_key(index))?);
     }

@@ -16,6 +16,8 @@ mod filter;
 
 mod query;
 
+mod values;
+
 mod change;
 
 mod facts;

@@ -10,6 +10,9 @@ use crate::filter::tamis_filter;
 use crate::keys::{Checked, Slice, bytes_key, check_pointers, tamis_keys, text_key};
 use crate::status::{Result, guard, tamis_status};
 
+/// So many keys of a batch, and their answers, stay in the cache.
+pub(crate) const PIECE: usize = 4096;
+
 #[inline(always)]
 fn contains(
     filter: Option<&tamis_filter>,
@@ -109,7 +112,6 @@ pub unsafe extern "C" fn tamis_filter_contains_many(
 /// Checks each piece's pointers after its lookups, which have brought them into the cache. A pass
 /// of its own, beforehand, cost a third more.
 fn contains_strings(filter: &AnyFilter, keys: &[Slice], answers: &mut [bool]) -> Result<()> {
-    const PIECE: usize = 4096;
     let pieces = keys.chunks(PIECE).zip(answers.chunks_mut(PIECE));
     for (first, (keys, answers)) in (0..).step_by(PIECE).zip(pieces) {
         filter.contains_many(keys, answers);

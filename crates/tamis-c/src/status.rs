@@ -44,6 +44,8 @@ pub enum tamis_status {
     TAMIS_INTERNAL_ERROR = 13,
     /// A key that was to be removed is not in the filter.
     TAMIS_NOT_FOUND = 14,
+    /// A value cannot be stored, or a key has two values and the option "merge" is not set.
+    TAMIS_INVALID_VALUE = 15,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
@@ -89,6 +91,7 @@ impl From<Error> for Failure {
             ErrorKind::MalformedKey => TAMIS_MALFORMED_KEY,
             ErrorKind::Overfull => TAMIS_OVERFULL,
             ErrorKind::NotFound => TAMIS_NOT_FOUND,
+            ErrorKind::InvalidValue => TAMIS_INVALID_VALUE,
             ErrorKind::WrongKind => TAMIS_WRONG_KIND,
             ErrorKind::InvalidFile => TAMIS_INVALID_FILE,
             ErrorKind::NewerFormat => TAMIS_NEWER_FORMAT,

@@ -72,6 +72,10 @@ def test_the_header_s_promises_hold_under_valgrind(tmp_path):
     assert version.split() == pkg_config("--modversion") == run(TAMIS, "--version").split()[1:]
 
 
+def test_its_promises_about_values_hold_under_valgrind(tmp_path):
+    run(*VALGRIND, compiled(CRATE / "tests/values.c", tmp_path))
+
+
 def test_a_lack_of_memory_is_an_error(tmp_path):
     run(compiled(CRATE / "tests/memory.c", tmp_path))
 
@@ -109,7 +113,7 @@ def forms_of(key_type):
     return forms.get(key_type, ["text"])
 
 
-@pytest.mark.parametrize("path", sorted(GOLDEN.rglob("*.tamis")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("files/**/*.tamis")), ids=lambda path: path.stem)
 def test_a_golden_file_answers_as_recorded(path, driver):
     record = json.loads(path.with_suffix(".json").read_text())
     key_type, members = record["key_type"], record["members"]
@@ -134,6 +138,28 @@ def test_a_golden_file_answers_as_recorded(path, driver):
     if key_type == "domain":
         flags = run(driver, "load", path, "covers", keys).strip()
         assert chosen(numbers, flags) == members + record["covered"]
+
+
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("values/*.tamis")), ids=lambda path: path.stem)
+def test_a_golden_file_gives_its_values_and_c_builds_the_same(path, driver):
+    record = json.loads(path.with_suffix(".json").read_text())
+    asked, forms = listed("asked", (key for key, _ in record["answers"])), forms_of(record["keys"])
+    recorded = ["none" if value is None else str(value) for _, value in record["answers"]]
+    for index, way in enumerate(WAYS_TO_LOAD):
+        got = run(driver, way, path, "get", forms[index % len(forms)], asked)
+        assert got.splitlines() == recorded
+
+    keys, values = ([entry[side] for entry in record["entries"]] for side in (0, 1))
+    calls = ["option", "str", "keys", record["keys"], "option", "int", "seed", 7]
+    calls += ["option", "float", "fpr", record["fpr"]]
+    calls += ["build-texts" if str in map(type, values) else "build-uints", "text"]
+    calls += [listed("keys", keys), listed("values", values)]
+    calls += ["exclude", "text", listed("except", record["exceptions"])]
+    if record["fpr"] == 1:
+        assert "below 1" in run(driver, *calls, status=1, errors=True)
+    elif keys:
+        run(driver, *calls, "stream", "built")
+        assert same("built", path)
 
 
 @pytest.mark.parametrize("name", ["keys", "time"])
@@ -222,6 +248,24 @@ def test_inserts_and_removals_equal_the_command_s(kind, key_type, driver):
             assert same("batch", "cli.tamis") and same("singly", "cli.tamis")
             # A new key is called a repeat at the filter's rate, which is at most 1/256.
             assert batch == singly and batch.count("0") <= (12 if verb == "insert" else 0)
+
+
+@pytest.mark.parametrize("key_type", ["text", "int", "hex"])
+@pytest.mark.parametrize("value_form", ["uints", "texts"])
+def test_a_build_with_values_equals_the_command_s(key_type, value_form, driver):
+    # More keys than one piece of a batch.
+    keys = Path(list_keys("keys", key_type, range(5000))).read_text().splitlines()
+    values = [str(n * n) if value_form == "uints" else f"liste é{n % 7}" for n in range(5000)]
+    pairs = listed("pairs", map("\t".join, zip(keys, values, strict=True)))
+    flags = ["--keys", key_type, "--fpr", 1e-9, "--field", 1, "--value", 2]
+    run(TAMIS, "build", pairs, "-o", "cli.tamis", *flags)
+    asked = list_keys("asked", key_type, range(5100))
+    for form in forms_of(key_type):
+        calls = ["option", "str", "keys", key_type, "option", "float", "fpr", 1e-9]
+        calls += [f"build-{value_form}", form, "keys", listed("values", values)]
+        got = run(driver, *calls, "stream", "streamed", *calls, "finish", "get", form, asked)
+        assert got.splitlines() == values + ["none"] * 100
+        assert same("streamed", "cli.tamis")
 
 
 def test_every_form_of_key_is_clean_under_valgrind(driver):

@@ -97,8 +97,6 @@ static void bytes_and_integers_are_the_keys_that_their_texts_spell(void) {
     tamis_filter_free(wide);
 }
 
-#define IS_NULL(call, name) FAILS(call, TAMIS_INVALID_ARGUMENT, "`" name "` is null")
-
 static void a_null_pointer_is_an_error(void) {
     tamis_filter *filter = finish(start("quotient", NULL), tamis_texts(TREES, 3)), *other = filter;
     tamis_builder *builder = start("line", NULL);

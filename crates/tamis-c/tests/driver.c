@@ -2,11 +2,12 @@
 // KEYS is a file with a key on each line, and FORM is text, bytes, int, uint or hash.
 //
 //   option TYPE NAME VALUE, build FORM KEYS, exclude FORM KEYS, finish, stream PATH
+//   build-uints FORM KEYS VALUES and build-texts, where VALUES is a file like KEYS; get FORM KEYS
 //   load PATH, map PATH, copy PATH, borrow PATH, save PATH, dump PATH, fact NAME
 //   ask FORM KEYS, covers KEYS, embedded PATH KEYS, embed SIZE KEYS PATH
 //   insert FORM KEYS, remove FORM KEYS, their twins insert-each and remove-each, time NANOS
 //
-// A call that gives answers prints them as a line of 0 and 1.
+// A call that gives answers prints them as a line of 0 and 1. `get` prints a line for each key.
 
 #include "support.h"
 
@@ -51,15 +52,26 @@ static void set_option(void) {
         OK(tamis_builder_set_bool(builder, name, strcmp(value, "True") == 0));
 }
 
+typedef enum { MEMBERS, EXCEPTIONS, WITH_UINTS, WITH_TEXTS } role;
+
 // In batches of many sizes, which must not show in the file.
-static void give_builder(tamis_status (*call)(tamis_builder *, tamis_keys)) {
+static void give_builder(role role) {
     const char *form = next();
-    lines all = read_lines(next());
+    lines all = read_lines(next()), values = role >= WITH_UINTS ? read_lines(next()) : (lines){0};
     for (size_t done = 0, count = 1; done < all.count; done += count, count *= 3) {
         count = count < all.count - done ? count : all.count - done;
         lines some = {count, all.texts + done, all.numbers + done, NULL};
-        OK(call(builder, as_keys(some, form)));
+        tamis_keys keys = as_keys(some, form);
+        if (role == MEMBERS)
+            OK(tamis_builder_insert_many(builder, keys));
+        else if (role == EXCEPTIONS)
+            OK(tamis_builder_exclude_many(builder, keys));
+        else if (role == WITH_UINTS)
+            OK(tamis_builder_insert_with_uints(builder, keys, values.numbers + done));
+        else
+            OK(tamis_builder_insert_with_texts(builder, keys, values.texts + done));
     }
+    free_lines(values);
     free_lines(all);
 }
 
@@ -149,13 +161,42 @@ static void print_answers(action action, const char *form) {
     free(bytes);
 }
 
+// A key's line is its number, its label, or "none".
+static void print_values(const char *form) {
+    lines all = read_lines(next());
+    tamis_keys keys = as_keys(all, form);
+    int64_t *values = allocate(all.count, sizeof(int64_t)), value;
+    size_t label_count;
+    OK(tamis_filter_get_many(filter, keys, values));
+    OK(tamis_filter_label_count(filter, &label_count));
+    for (size_t index = 0; index < all.count; index++) {
+        OK(SINGLE(get, filter, all, keys.form, index, &value));
+        CHECK(value == values[index]);
+        if (value == TAMIS_NO_VALUE)
+            printf("none");
+        else if (label_count > 0) {
+            tamis_slice label;
+            OK(tamis_filter_label(filter, value, &label));
+            fwrite(label.data, 1, label.size, stdout);
+        } else
+            printf("%lld", (long long)value);
+        putchar('\n');
+    }
+    free(values);
+    free_lines(all);
+}
+
 static void run_next(void) {
     if (is("option"))
         set_option();
     else if (is("build"))
-        give_builder(tamis_builder_insert_many);
+        give_builder(MEMBERS);
+    else if (is("build-uints"))
+        give_builder(WITH_UINTS);
+    else if (is("build-texts"))
+        give_builder(WITH_TEXTS);
     else if (is("exclude"))
-        give_builder(tamis_builder_exclude_many);
+        give_builder(EXCEPTIONS);
     else if (is("finish")) {
         drop_filter();
         OK(tamis_builder_finish(builder, &filter));
@@ -179,6 +220,8 @@ static void run_next(void) {
         print_fact();
     else if (is("ask"))
         print_answers(ASK, next());
+    else if (is("get"))
+        print_values(next());
     else if (is("covers"))
         print_answers(COVERS, "text");
     else if (is("embedded"))

@@ -12,6 +12,7 @@
 #define OK(call) CHECK((call) == TAMIS_OK)
 // The call fails with this status, and its message has these words.
 #define FAILS(call, status, words) CHECK((call) == (status) && strstr(tamis_last_error(), words))
+#define IS_NULL(call, name) FAILS(call, TAMIS_INVALID_ARGUMENT, "`" name "` is null")
 // A string as the two arguments of a key, or the two fields of a slice.
 #define TEXT(string) string, strlen(string)
 

@@ -17,6 +17,8 @@ const LIBRARY_NAMES = new Map(
   ].map((name) => [camelCase(name), name]),
 );
 
+const ONLY_READS = "JavaScript only reads values; store them with tamis build";
+
 /** @param {Build} stream @param {number} length */
 const pushKey = (stream, length) => stream.push(length);
 /** @param {Build} stream @param {number} length */
@@ -25,6 +27,9 @@ const excludeKey = (stream, length) => stream.exclude(length);
 /** @type {typeof api.build} */
 export function build(keys, options = {}) {
   checkKeys(keys);
+  if (typeOf(keys) === "Map") {
+    throw new TypeError(`a Map has values, and ${ONLY_READS}, or pass map.keys()`);
+  }
   if (typeOf(options) !== "Object") {
     throw new TypeError(`the options are an object such as { fpr: 0.01 }, not ${typeOf(options)}`);
   }
@@ -70,6 +75,9 @@ function forLibrary(options) {
   const [names, values] = /** @type {[string[], unknown[]]} */ ([[], []]);
   for (const [option, value] of Object.entries(options)) {
     const name = LIBRARY_NAMES.get(option);
+    if (["values", "merge", "bands"].includes(option)) {
+      throw new TypeError(`${option}: ${ONLY_READS}`);
+    }
     if (name === undefined) {
       const known = [...LIBRARY_NAMES.keys(), "exclude", "windowKeys", "windowMillis"].join(", ");
       throw new TypeError(`there is no option ${JSON.stringify(option)}; there are ${known}`);

@@ -15,6 +15,10 @@ const has = (core, length) => core.has(length);
 /** @type {OnKey<Core>} */
 const coversDomain = (core, length) => core.coversDomain(length);
 /** @type {OnKey<Core>} */
+const get = (core, length) => core.get(length);
+/** @type {OnKey<Core>} */
+const getCovering = (core, length) => core.getCovering(length);
+/** @type {OnKey<Core>} */
 const add = (core, length) => core.add(length);
 /** @type {OnKey<Core>} */
 const remove = (core, length) => core.remove(length);
@@ -33,11 +37,29 @@ export function fromBytes(data) {
   return new Filter(new Handle(() => Core.load(bytes, bytes.length)));
 }
 
+/** @param {unknown} hash */
+function checkHash(hash) {
+  if (typeof hash !== "bigint") throw new TypeError(`a hash is a BigInt, not ${typeOf(hash)}`);
+  if (BigInt.asUintN(64, hash) !== hash) throw new RangeError("a hash is from 0 to 2**64 - 1");
+}
+
+/** @param {Core} core */
+function readLabels(core) {
+  /** @type {string[]} */
+  const labels = [];
+  for (let label = core.label(0); label !== undefined; label = core.label(labels.length)) {
+    labels.push(label);
+  }
+  return Object.freeze(labels);
+}
+
 /** @implements {api.Filter} */
 export class Filter {
   #handle;
   #keepsTime;
   #ballast = new Ballast();
+  /** @type {readonly string[] | undefined} */
+  #labels;
 
   /** @param {Handle<Core>} handle */
   constructor(handle) {
@@ -48,7 +70,7 @@ export class Filter {
 
   /** @param {api.Key} key */
   has(key) {
-    return this.#now().ask(has, writeKey(key));
+    return this.#now().ask(has, writeKey(key)) === 1;
   }
 
   /** @param {api.Keys} keys */
@@ -62,19 +84,49 @@ export class Filter {
 
   /** @param {bigint} hash */
   hasHash(hash) {
-    if (typeof hash !== "bigint") throw new TypeError(`a hash is a BigInt, not ${typeOf(hash)}`);
-    if (BigInt.asUintN(64, hash) !== hash) throw new RangeError("a hash is from 0 to 2**64 - 1");
+    checkHash(hash);
     return this.#now().use((core) => core.hasHash(hash));
   }
 
   /** @param {string | Uint8Array} name */
   coversDomain(name) {
-    return this.#now().ask(coversDomain, writeKey(name));
+    return this.#now().ask(coversDomain, writeKey(name)) === 1;
+  }
+
+  /** @param {api.Key} key */
+  get(key) {
+    return this.#value(this.#handle.ask(get, writeKey(key)));
+  }
+
+  /** @param {api.Keys} keys */
+  getMany(keys) {
+    const codes = this.#inBatch(
+      keys,
+      (core) => core.startGets(),
+      (core, batch) => core.getMany(batch),
+    );
+    return Array.from(codes, (code) => this.#value(code));
+  }
+
+  /** @param {bigint} hash */
+  getHash(hash) {
+    checkHash(hash);
+    return this.#value(this.#handle.use((core) => core.getHash(hash)));
+  }
+
+  /** @param {string | Uint8Array} name */
+  getCovering(name) {
+    return this.#value(this.#handle.ask(getCovering, writeKey(name)));
+  }
+
+  labels() {
+    this.#labels ??= this.#handle.use(readLabels);
+    return this.#labels;
   }
 
   /** @param {api.Key} key */
   add(key) {
-    return this.#now().ask(add, writeKey(key));
+    return this.#now().ask(add, writeKey(key)) === 1;
   }
 
   /** @param {api.Keys} keys */
@@ -90,7 +142,7 @@ export class Filter {
 
   /** @param {api.Key} key */
   remove(key) {
-    return this.#handle.ask(remove, writeKey(key));
+    return this.#handle.ask(remove, writeKey(key)) === 1;
   }
 
   /** @param {api.Keys} keys @param {{ force?: boolean }} [options] */
@@ -115,6 +167,14 @@ export class Filter {
   free() {
     this.#handle.free();
     this.#ballast.drop();
+    this.#labels = undefined;
+  }
+
+  /** @param {number} code As src/values.rs makes it. @returns {api.Value | undefined} */
+  #value(code) {
+    if (code === 0) return undefined;
+    const labels = this.labels();
+    return labels.length > 0 ? labels[code - 1] : code - 1;
   }
 
   #weigh() {
@@ -131,17 +191,18 @@ export class Filter {
   }
 
   /**
+   * @template {Uint8Array | Float64Array} T
    * @param {api.Keys} keys
    * @param {(core: Core) => Batch} start
-   * @param {(core: Core, batch: Batch) => Uint8Array} finish
+   * @param {(core: Core, batch: Batch) => T} finish
    */
   #inBatch(keys, start, finish) {
     checkKeys(keys);
     const batch = new Handle(() => this.#handle.use(start));
     try {
       writeEach(keys, (length) => batch.ask(push, length));
-      const flags = this.#now().use((core) => finish(core, batch.take()));
-      return /** @type {Uint8Array<ArrayBuffer>} */ (flags);
+      const answers = this.#now().use((core) => finish(core, batch.take()));
+      return /** @type {T extends Uint8Array ? Uint8Array<ArrayBuffer> : T} */ (answers);
     } finally {
       batch.free();
     }

@@ -78,7 +78,7 @@ export class Handle {
   }
 
   /**
-   * As `use`, for a call on the key of `length` bytes that has just been written, which gives 1, 0 or -1.
+   * As `use`, for a call on the key of `length` bytes that has just been written, which gives -1 if it fails.
    *
    * It is written out, and passes `length` on, since a closure for each lookup would add a quarter to its time.
    *
@@ -95,7 +95,7 @@ export class Handle {
     }
     if (status < 0) throw takeFailure();
     giveWarnings();
-    return status === 1;
+    return status;
   }
 
   /** Gives up the object, to a call that frees it. */

@@ -17,6 +17,9 @@ export type Key = Part | readonly Part[];
 /** An array, a `Set`, a typed array of integers or any other iterable of keys, but not a lone string. */
 export type Keys = Iterable<Key> & object;
 
+/** What a filter with values holds for a key: an integer from 0 to 2^32 - 1, or a text. */
+export type Value = number | string;
+
 export interface BuildOptions {
   /** By default `"line"`, or `"bloom"` if there is a `capacity`. */
   kind?: "auto" | "bloom" | "prefix" | "growing" | "fuse" | "threshold" | "line" | "quotient";
@@ -83,6 +86,12 @@ export interface Facts {
   /** How many of the excluded keys had to be stored. */
   exceptions: number | null;
   note: string | null;
+  /** Only a filter with values has this and the next two. */
+  valueType?: "int" | "text";
+  /** How many of a key's bits are its value. */
+  valueBits?: number;
+  /** How many distinct texts it has, or `null` if the values are integers. */
+  labels?: number | null;
   [other: string]: unknown;
 }
 
@@ -105,6 +114,27 @@ export interface Filter {
   hasHash(hash: bigint): boolean;
   /** Whether `name`, or a parent of it other than the top-level one, may be in a filter of domain keys. */
   coversDomain(name: string | Uint8Array): boolean;
+  /**
+   * The value of `key`, or `undefined` exactly when `has` is false. It may be `0`, so compare it with
+   * `undefined`. A filter without values throws a `TypeError`.
+   *
+   * **A member always gets its own value. An absent key gets none, except at the filter's rate, and
+   * then one that is valid**: a stored text, or an integer from the least to the greatest stored. If
+   * at most 256 integers are stored, it is one of them.
+   *
+   * Among domain names the nearest entry gives the value, and on one name the exact entry before the
+   * covering one. Among addresses it is the address's own entry, or else the smallest block. A key
+   * that is only covered gets another value at the filter's rate.
+   */
+  get(key: Key): Value | undefined;
+  /** `get` for each key. */
+  getMany(keys: Keys): (Value | undefined)[];
+  /** `get` for a filter of hashes; see `hasHash`. */
+  getHash(hash: bigint): Value | undefined;
+  /** `get`, but every entry covers the names beneath it, as in `coversDomain`. */
+  getCovering(name: string | Uint8Array): Value | undefined;
+  /** The distinct texts among its values, in the order of their UTF-8. It is empty unless they are texts. */
+  labels(): readonly string[];
   /**
    * Adds `key` to a filter that takes inserts, and tells whether it was new. Past its capacity a
    * filter throws, though a Bloom filter keeps the key.
@@ -137,7 +167,11 @@ export interface Filter {
   free(): void;
 }
 
-/** A filter of `keys`, which may repeat. An unknown option throws. A fixed set takes 8 bytes a key to build. */
+/**
+ * A filter of `keys`, which may repeat. An unknown option throws. A fixed set takes 8 bytes a key to build.
+ *
+ * It cannot store values, so a `Map` throws. The command line, Python, Rust and C can.
+ */
 export function build(keys: Keys, options?: BuildOptions): Filter;
 
 /** A copy of the filter whose file is `bytes`, with its checksums verified. Damage throws an `Error`. */

@@ -13,8 +13,8 @@ const PURPOSE: &str = "so many keys; pass them in smaller batches";
 
 #[wasm_bindgen]
 pub struct Batch {
-    hasher: CheckedHasher,
-    hashes: Vec<u64>,
+    pub(crate) hasher: CheckedHasher,
+    pub(crate) hashes: Vec<u64>,
 }
 
 #[wasm_bindgen]
@@ -35,13 +35,17 @@ impl Batch {
         Self { hasher, hashes }
     }
 
+    pub fn for_each_key<T: Clone>(&self, item: T) -> Result<Vec<T>> {
+        filled(item, self.hashes.len(), PURPOSE)
+    }
+
     /// A byte for each key: the flags that `fill` sets for the hashes. A failure has them too, as a
     /// second try would call the keys that did go in repeats.
     pub fn flags(
         self,
         fill: impl FnOnce(CheckedHasher, &[u64], &mut [bool]) -> core::result::Result<(), Error>,
     ) -> Result<Vec<u8>> {
-        let mut flags = filled(false, self.hashes.len(), PURPOSE)?;
+        let mut flags = self.for_each_key(false)?;
         let outcome = fill(self.hasher, &self.hashes, &mut flags);
         let flags = Vec::from_iter(flags.into_iter().map(u8::from));
         match outcome {

@@ -9,8 +9,8 @@ use wasm_bindgen::prelude::*;
 
 use crate::filter::Filter;
 use crate::host::{Result, warn};
+use crate::named;
 use crate::room::with_key;
-use crate::value;
 
 /// Hashes go on to the library in groups of this size, which stay in the cache.
 const GROUP_KEYS: usize = 2048;
@@ -27,7 +27,7 @@ pub struct Build {
 impl Build {
     #[wasm_bindgen(constructor)]
     pub fn new(names: Vec<String>, values: Vec<JsValue>, has_exceptions: bool) -> Result<Self> {
-        let mut build = CheckedBuild::new(value::options(names, values)?)?;
+        let mut build = CheckedBuild::new(named::options(names, values)?)?;
         // An iterator can be read only once, so whatever can fail without it fails first.
         if has_exceptions {
             build.hasher_for_exceptions()?;

@@ -11,10 +11,10 @@ use wasm_bindgen::prelude::*;
 use crate::batch::Batch;
 use crate::host::{Result, set_fact, warn};
 use crate::room::with_key;
-use crate::{file, value};
+use crate::{file, named};
 
 #[wasm_bindgen]
-pub struct Filter(CheckedFilter);
+pub struct Filter(pub(crate) CheckedFilter);
 
 #[wasm_bindgen]
 impl Filter {
@@ -34,7 +34,7 @@ impl Filter {
             false => Window::Keys(length as u64),
         };
         Ok(Self::new(
-            value::options(names, values)?.window(window)?.into(),
+            named::options(names, values)?.window(window)?.into(),
         ))
     }
 
@@ -48,7 +48,7 @@ impl Filter {
 
     pub fn describe(&self, facts: &JsValue) {
         for (name, value) in self.0.facts() {
-            set_fact(facts, name, value::to_js(value));
+            set_fact(facts, name, named::to_js(value));
         }
     }
 

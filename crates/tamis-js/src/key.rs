@@ -35,6 +35,7 @@ impl<'a> Key<'a> {
         then(match self.only_part() {
             // Among texts a string is its bytes, which spares them the check of their UTF-8.
             Some((STRING, text)) if hasher.key_type() == Some(KeyType::Text) => KeyRef::Bytes(text),
+            Some((INTEGER, content)) => integer(content),
             Some(part) => key_of(part),
             None => {
                 parts = Vec::from_iter(self.parts().map(key_of));
@@ -68,7 +69,7 @@ fn key_of((form, content): Part<'_>) -> KeyRef<'_> {
     match (form, content.len()) {
         (STRING, _) => KeyRef::Str(str::from_utf8(content).expect("JavaScript writes UTF-8")),
         (BYTES, _) => KeyRef::Bytes(content),
-        (INTEGER, _) => KeyRef::Int((float(content) as i64).cast_unsigned()),
+        (INTEGER, _) => integer(content),
         (OTHER_NUMBER, _) => KeyRef::Float {
             bits: float(content).to_bits(),
             mantissa_digits: f64::MANTISSA_DIGITS,
@@ -79,6 +80,11 @@ fn key_of((form, content): Part<'_>) -> KeyRef<'_> {
         (UNSIGNED, _) => KeyRef::Uint128(u128::from_le_bytes(whole(content))),
         _ => unreachable!("JavaScript writes no other form"),
     }
+}
+
+#[inline(always)]
+fn integer(content: &[u8]) -> KeyRef<'static> {
+    KeyRef::Int((float(content) as i64).cast_unsigned())
 }
 
 #[inline(always)]

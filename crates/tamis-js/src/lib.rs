@@ -17,8 +17,9 @@ mod filter;
 mod host;
 mod key;
 mod memory;
+mod named;
 mod room;
-mod value;
+mod values;
 
 /// Unlike the standard library's, it reads no message and no location, so none is in the download.
 #[panic_handler]

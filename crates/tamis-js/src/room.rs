@@ -31,18 +31,21 @@ pub fn grow_room(length: f64) -> Result<*mut u8> {
     Ok(bytes.as_mut_ptr())
 }
 
-/// What `call` says of the key in the room: 1 for yes, 0 for no, and -1 if the host now keeps a failure.
+/// What `call` says of the key in the room: 1 for yes, 0 for no, a value's code, or -1 if the host now keeps a failure.
 ///
 /// A `Result` would reach JavaScript as an array, which takes longer to make than a lookup does.
 #[inline(always)]
-pub fn with_key(length: usize, call: impl FnOnce(Key<'_>) -> Result<bool>) -> i32 {
+pub fn with_key<A: Into<N>, N: From<i8>>(
+    length: usize,
+    call: impl FnOnce(Key<'_>) -> Result<A>,
+) -> N {
     // SAFETY: JavaScript writes and grows the room only between its calls of the module.
     let bytes = unsafe { &*ROOM.0.get() };
     match call(Key::new(&bytes[..length])) {
         Ok(answer) => answer.into(),
         Err(failure) => {
             keep(failure);
-            -1
+            N::from(-1)
         }
     }
 }

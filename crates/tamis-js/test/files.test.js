@@ -3,14 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import test from "node:test";
 import { build, fromBytes } from "tamis";
 import { keyOf } from "./golden-keys.js";
-import { cli, range, words } from "./support.js";
-
-const lines = (keys) => keys.map((key) => `${[key].flat().join("\t")}\n`).join("");
-
-function builtByCli(keys, flags) {
-  cli(["build", "-", "-o", "built.tamis", ...flags.split(" ").filter(Boolean)], lines(keys));
-  return readFileSync("built.tamis");
-}
+import { BUILT, builtByCli, cli, lines, range, words } from "./support.js";
 
 const assertSameFile = (filter, bytes) =>
   assert.ok(bytes.equals(filter.toBytes()), "the files differ");
@@ -64,18 +57,18 @@ test("a file with exceptions equals the command line's", () => {
 
 test("inserts and removals change a file as the command line's do", () => {
   const filter = fromBytes(builtByCli(words(0, 1000), "--kind quotient"));
-  cli(["add", "built.tamis"], lines(words(1000, 3000)));
-  cli(["remove", "built.tamis"], lines(words(500, 1500)));
+  cli(["add", BUILT], lines(words(1000, 3000)));
+  cli(["remove", BUILT], lines(words(500, 1500)));
   filter.addMany(words(1000, 3000));
   filter.removeMany(words(500, 1500));
-  assertSameFile(filter, readFileSync("built.tamis"));
+  assertSameFile(filter, readFileSync(BUILT));
 });
 
 test("the facts are those of tamis info", () => {
   const facts = fromBytes(
     builtByCli(["c0ffee", "decade00"], "--keys hex --kind threshold"),
   ).facts();
-  const info = JSON.parse(cli(["info", "built.tamis", "--json"]));
+  const info = JSON.parse(cli(["info", BUILT, "--json"]));
   for (const [name, value] of Object.entries(JSON.parse(JSON.stringify(facts)))) {
     const theirs = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
     assert.deepEqual(value, info[theirs] ?? null, name);

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { cpSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { extname, join } from "node:path";
+import { delimiter, dirname, extname, join } from "node:path";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
 import { build } from "tamis";
-import { inCheckout } from "./support.js";
+import { builtByCli, inCheckout } from "./support.js";
 
 const SITE = "site";
 const TYPES = {
@@ -32,7 +33,12 @@ let browser;
 before(async () => {
   cpSync(inCheckout("examples/password-check"), SITE, { recursive: true });
   cpSync("node_modules/tamis", `${SITE}/node_modules/tamis`, { recursive: true });
-  execFileSync(process.execPath, [`${SITE}/make-filter.js`]);
+  const PATH = dirname(process.env.TAMIS_BIN) + delimiter + process.env.PATH;
+  execFileSync("npm", ["run", "filter"], {
+    cwd: SITE,
+    env: { ...process.env, PATH },
+    stdio: "pipe",
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   browser = await chromium.launch({
     executablePath: process.env.CHROMIUM,
@@ -63,9 +69,11 @@ test("the page checks a password as it is typed, and sends nothing", async () =>
   const says = (text) => page.getByRole("status").filter({ hasText: text }).waitFor();
 
   await field.pressSequentially("Summer2024!");
-  await says("almost certainly on the list");
+  await says(/almost certainly on the list.* seen at least 10 times/);
   await field.pressSequentially(" plinth ôtter");
   await says("not on the list");
+  await field.fill("123456");
+  await says("seen at least 1,000,000 times");
   await page.getByLabel("Show").check();
   assert.equal(await field.getAttribute("type"), "text");
   await field.clear();
@@ -79,6 +87,24 @@ test("a filter's note stays text", async () => {
     body: Buffer.from(build([new Uint8Array(20)], { keys: "hex", note }).toBytes()),
   });
   assert.equal(await page.locator("#note").textContent(), note);
+});
+
+test("a filter without values gives the verdict alone, and a label stays text", async () => {
+  const digest = createHash("sha1").update("ash").digest("hex");
+  const valued = (value) => builtByCli([[digest, value]], "--keys hex --field 1 --value 2");
+  for (const [body, ending] of [
+    [builtByCli([digest], "--keys hex"), ""],
+    [valued(0), ""],
+    [valued(1), " It has been seen at least once."],
+    [valued("<b>Often</b> &amp;"), " The list says of it: <b>Often</b> &amp;"],
+  ]) {
+    const page = await open({ body });
+    await page.getByLabel("Password").fill("ash");
+    assert.equal(
+      await page.locator("#verdict[data-state=listed]").textContent(),
+      `It is almost certainly on the list, so choose another.${ending}`,
+    );
+  }
 });
 
 test("without a usable filter the page says so, and gives no verdict", async () => {

@@ -1,6 +1,7 @@
 // scripts/test-js runs these tests in a folder outside the checkout, where the tarball is installed.
 
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const inCheckout = (...path) => join(process.env.TAMIS_CHECKOUT, ...path);
@@ -8,6 +9,16 @@ export const inCheckout = (...path) => join(process.env.TAMIS_CHECKOUT, ...path)
 /** What the command line prints. */
 export const cli = (args, input) =>
   execFileSync(process.env.TAMIS_BIN, args, { input, stdio: "pipe" });
+
+export const lines = (keys) => keys.map((key) => `${[key].flat().join("\t")}\n`).join("");
+
+/** Test files run at the same time, in one folder. */
+export const BUILT = `built-${process.pid}.tamis`;
+
+export function builtByCli(keys, flags) {
+  cli(["build", "-", "-o", BUILT, ...flags.split(" ").filter(Boolean)], lines(keys));
+  return readFileSync(BUILT);
+}
 
 export const range = (start, end) => Array.from({ length: end - start }, (_, n) => start + n);
 

@@ -7,6 +7,7 @@ const filter: Filter = fromBytes(
 );
 filter.has(["2024-03-01", 7n]) satisfies boolean;
 filter.hasMany(BigInt64Array.of(1n)) satisfies Uint8Array;
+filter.getMany([7]) satisfies (string | number | undefined)[];
 filter.facts().note satisfies string | null;
 build([], { windowMillis: 1000, ignoreRepeats: true }).removeMany([7], { force: true });
 new Response(filter.toBytes());
@@ -15,5 +16,7 @@ new Response(filter.toBytes());
 build("ash");
 // @ts-expect-error: there is no such option.
 build(["ash"], { fpp: 0.01 });
+// @ts-expect-error: a key may have no value.
+filter.get("ash") satisfies string | number;
 // @ts-expect-error: null is no key.
 filter.has(null);

@@ -1,4 +1,4 @@
-//! The library's values, of options and of facts, to and from JavaScript's.
+//! Options from JavaScript, and facts to it.
 
 use alloc::format;
 use alloc::string::{String, ToString};
