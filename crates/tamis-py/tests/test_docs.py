@@ -32,7 +32,7 @@ def test_docstring_examples(item):
     assert result.attempted > 0 and result.failed == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/keys.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/keys.md", "docs/python.md", "docs/values.md"])
 def test_the_examples_of_the_manual(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)

@@ -2,9 +2,10 @@
 
 use crate::common::Scratch;
 
-const COMMANDS: [&str; 10] = [
+const COMMANDS: [&str; 11] = [
     "build",
     "check",
+    "get",
     "add",
     "remove",
     "merge",
