@@ -109,7 +109,9 @@ fn malformed_damaged_and_truncated_sections_are_refused() {
 #[test]
 fn values_that_are_malformed_or_do_not_suit_their_filter_are_refused() {
     const VALUES: u64 = REQUIRED | 10;
-    let two_planes = Builder::new().build_with_values(&[1, 2], &[0, 3]).unwrap();
+    let two_planes = Builder::new()
+        .build_with_values(&[1, 2, 3, 4], &[0, 3, 1, 2])
+        .unwrap();
     let load = |words| AnyFilter::from_shared(replacing_sections(&two_planes, words));
     let section = |form: u8, rest: &[u8]| {
         let mut bytes = [&[form, 0, 0, 0], rest].concat();

@@ -501,12 +501,10 @@ fn the_greatest_of_texts_that_spell_numbers_is_the_greatest_number() {
     ] {
         assert_eq!(greatest(texts).unwrap(), texts[1]);
     }
-    assert!(
-        greatest(["7", "n/a"])
-            .unwrap_err()
-            .to_string()
-            .contains("only one is a number")
-    );
+    for texts in [["7", "n/a"], ["9,5", "10,5"], ["1,200", "900"]] {
+        let message = greatest(texts).unwrap_err().to_string();
+        assert!(message.contains("plain numbers"), "{message}");
+    }
 }
 
 #[test]
