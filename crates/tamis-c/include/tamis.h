@@ -216,7 +216,7 @@ tamis_status tamis_filter_covers_domain(const tamis_filter *filter,
 //
 // Among domain names the nearest entry gives the value, and on one name the exact entry before
 // the covering one. Among addresses it is the address's own entry, or else the smallest block. A
-// key that is only covered gets another value at the filter's rate.
+// key that is only covered may get a wrong value, at the filter's rate.
 tamis_status tamis_filter_get_text(const tamis_filter *filter,
                                    const char *text,
                                    size_t size,
@@ -381,6 +381,7 @@ tamis_status tamis_builder_set_bool(tamis_builder *builder, const char *name, bo
 // Adds keys, which may repeat. Unless the option "keys" has set their type, the first one does.
 //
 // A batch that fails ends the build: every later call fails too, so no filter lacks its keys.
+// Only a first batch that finds the options at fault can be given again, once they are mended.
 // Too many keys for a "capacity" show only at the end.
 tamis_status tamis_builder_insert_many(tamis_builder *builder, tamis_keys keys);
 

@@ -185,6 +185,7 @@ pub unsafe extern "C" fn tamis_builder_set_bool(
 /// Adds keys, which may repeat. Unless the option "keys" has set their type, the first one does.
 ///
 /// A batch that fails ends the build: every later call fails too, so no filter lacks its keys.
+/// Only a first batch that finds the options at fault can be given again, once they are mended.
 /// Too many keys for a "capacity" show only at the end.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tamis_builder_insert_many(

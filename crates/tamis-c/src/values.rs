@@ -46,7 +46,7 @@ fn get(
 ///
 /// Among domain names the nearest entry gives the value, and on one name the exact entry before
 /// the covering one. Among addresses it is the address's own entry, or else the smallest block. A
-/// key that is only covered gets another value at the filter's rate.
+/// key that is only covered may get a wrong value, at the filter's rate.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tamis_filter_get_text(
     filter: Option<&tamis_filter>,

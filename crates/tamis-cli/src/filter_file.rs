@@ -10,6 +10,7 @@ use crate::console;
 use crate::input::Keys;
 use crate::progress::Progress;
 use crate::target::Target;
+use crate::text::excerpt;
 use crate::units::{self, Size, counted};
 
 /// How a command that only asks a filter gets it.
@@ -102,8 +103,11 @@ pub fn exclude(build: &mut CheckedBuild, keys: Keys) -> Result<()> {
 /// Finishes a build, saves it, prints its summary and returns how many keys the filter has.
 pub fn save(build: CheckedBuild, target: &Target) -> Result<u64> {
     let (progress, mut warnings) = (Progress::working("building"), Vec::new());
-    let look = |filter: &AnyFilter| Ok((filter.key_count(), summary(filter)));
-    let (key_count, summary) = build
+    let look = |filter: &AnyFilter| {
+        let stray = stray_text(filter.labels()).map(|text| excerpt(text.as_bytes()));
+        Ok((filter.key_count(), summary(filter), stray))
+    };
+    let (key_count, summary, stray) = build
         .save_unlocked(&target.output(), look, |warning| warnings.push(warning))
         .map_err(|error| match error.kind() {
             ErrorKind::Overfull => anyhow!("{error}; build with a larger --capacity"),
@@ -115,7 +119,19 @@ pub fn save(build: CheckedBuild, target: &Target) -> Result<u64> {
     // The input has told of those about a key, with its place.
     let is_new = |warning: &&Warning| warning.key().is_none();
     warnings.iter().filter(is_new).for_each(console::warn);
+    if let Some(stray) = stray {
+        console::warn(format_args!(
+            "the value {stray} is no integer, so all the others are texts too"
+        ));
+    }
     Ok(key_count)
+}
+
+/// One `NA` or header among many integers makes texts of them all.
+fn stray_text(labels: &[String]) -> Option<&String> {
+    let mut texts = labels.iter().filter(|label| label.parse::<u32>().is_err());
+    let stray = texts.next().filter(|text| !text.contains(','));
+    stray.filter(|_| labels.len() > 10 && texts.nth(1).is_none())
 }
 
 fn summary(filter: &AnyFilter) -> String {

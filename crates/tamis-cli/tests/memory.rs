@@ -34,11 +34,11 @@ fn peak_bytes(dir: &Scratch, script: &str, arguments: &str) -> Result<u64, Strin
     }
 }
 
-fn assert_capped_build_equals_uncapped(keys: &str) -> Scratch {
-    let dir = Scratch::new();
-    let capped = peak_bytes(&dir, keys, "build --keys int -o capped --memory 64M").unwrap();
+fn assert_capped_build_equals_uncapped(keys: &str, options: &str) -> Scratch {
+    let (dir, build) = (Scratch::new(), format!("build --keys int {options}"));
+    let capped = peak_bytes(&dir, keys, &format!("{build} -o capped --memory 64M")).unwrap();
     assert!(capped < CAP_BYTES, "{capped} bytes");
-    peak_bytes(&dir, keys, "build --keys int -o free --memory 1T").unwrap();
+    peak_bytes(&dir, keys, &format!("{build} -o free --memory 1T")).unwrap();
     dir.shell("cmp capped free").succeeds();
     assert_eq!(dir.names(), ["capped", "free"]);
     dir
@@ -46,13 +46,21 @@ fn assert_capped_build_equals_uncapped(keys: &str) -> Scratch {
 
 #[test]
 fn distinct_keys_build_under_the_cap() {
-    let dir = assert_capped_build_equals_uncapped(DISTINCT_KEYS);
+    let dir = assert_capped_build_equals_uncapped(DISTINCT_KEYS, "");
     assert_eq!(dir.info("capped")["keys"], KEY_COUNT);
     let peak = peak_bytes(&dir, DISTINCT_KEYS, "verify capped").unwrap();
     assert!(
         peak < CAP_BYTES,
         "reading takes constant memory, not {peak} bytes"
     );
+}
+
+#[test]
+fn keys_with_values_build_under_the_cap() {
+    // Each key is its own value. Keys and values alone would take 96 MB.
+    let dir = assert_capped_build_equals_uncapped("seq 8000000", "--field 1 --value 1");
+    dir.pipe("1\n7654321\n", "get capped")
+        .prints("1\t1\n7654321\t7654321\n");
 }
 
 #[test]
@@ -68,7 +76,7 @@ fn a_build_spills_under_a_limit_on_its_address_space() {
 
 #[test]
 fn one_key_many_times_builds_under_the_cap() {
-    let dir = assert_capped_build_equals_uncapped(ONE_KEY);
+    let dir = assert_capped_build_equals_uncapped(ONE_KEY, "");
     assert_eq!(dir.info("capped")["keys"], 1);
 }
 

@@ -124,7 +124,7 @@ export interface Filter {
    *
    * Among domain names the nearest entry gives the value, and on one name the exact entry before the
    * covering one. Among addresses it is the address's own entry, or else the smallest block. A key
-   * that is only covered gets another value at the filter's rate.
+   * that is only covered may get a wrong value, at the filter's rate.
    */
   get(key: Key): Value | undefined;
   /** `get` for each key. */

@@ -96,8 +96,8 @@ impl Filter {
     /// one of those given if they are at most 256.
     ///
     /// A domain name gets the value of its nearest entry, and of an exact entry before a covering
-    /// one. An address gets that of its own entry, or else of the smallest block, and of two as small
-    /// the later. A key that is only covered gets another value at the filter's rate.
+    /// one. An address gets that of its own entry, or else of the smallest block over it.
+    /// A key that is only covered may get a wrong value, at the filter's rate.
     ///
     /// Raises TypeError if the filter was built without values.
     #[pyo3(signature = (key, /))]

@@ -147,6 +147,7 @@ def test_a_value_that_cannot_be_stored_is_refused_with_its_row(value):
         ([1, 2], "ab", "not one str"),
         ([1, 2], {1: 5, 2: 6}, "first argument"),
         ([1, 2], {5, 6}, "no order"),
+        ({1, 2}, [5, 6], "no order"),
         ([1, 2], 5, "column of values"),
         ({1: 5}, [6], r"d\.keys\(\)"),
         ([1], pd.DataFrame({"a": [1], "b": [2]}), "one column"),

@@ -41,9 +41,9 @@
 //! |---|---|
 //! | `cpu-detection` | vector instructions chosen at run time; it adds no dependency |
 //! | `std` (default) | `cpu-detection`, files, readers, huge pages, spilling to disk, building with values |
+//! | `unicode` (default) | domain names and `ignore_case` beyond ASCII; without it such a key cannot be judged |
 //! | `mmap` | `AnyFilter::open`, which maps a file that nothing may then write to |
 //! | `rayon` | builds, and `Filter::par_contains_many`, on all cores |
-//! | `unicode` | domain names and `ignore_case` beyond ASCII; without it such a key is refused |
 //! | `serde` | `Serialize` and `Deserialize` for the filters |
 //!
 //! With no feature the crate needs only `alloc`, and uses the vector

@@ -46,6 +46,10 @@ Examples:
   echo free-prizes.example | tamis get lists.tamis
   tamis get lists.tamis queries.csv --column query > blocked.csv")]
 pub struct GetArgs {
+    /// In a table, put no ' before a text that a spreadsheet would run, such as =A1, @ann or +33 1
+    #[arg(long)]
+    allow_formulas: bool,
+
     #[command(flatten)]
     query: Query,
 }
@@ -132,14 +136,14 @@ impl Question<'_> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    ask(args.query, args.choice, false)
+    ask(args.query, args.choice, false, false)
 }
 
 pub fn get(args: GetArgs) -> Result<Outcome> {
-    ask(args.query, Choice::default(), true)
+    ask(args.query, Choice::default(), true, args.allow_formulas)
 }
 
-fn ask(args: Query, choice: Choice, prints_values: bool) -> Result<Outcome> {
+fn ask(args: Query, choice: Choice, prints_values: bool, allows_formulas: bool) -> Result<Outcome> {
     let prints_rows = !choice.count && !choice.quiet;
     let filter = match prints_values {
         true => args.access.load_with_values(&args.file)?,
@@ -156,7 +160,7 @@ fn ask(args: Query, choice: Choice, prints_values: bool) -> Result<Outcome> {
         .input
         .resolve()?
         .with_threads(args.threads)
-        .appending_values(prints_values)
+        .appending_values(prints_values, allows_formulas)
         .hiding_keys(choice.quiet);
     if prints_rows {
         inputs = inputs.printing()?;

@@ -92,7 +92,7 @@ pub fn find<'b>(
             .filter(|(_, it)| it.contains(&b'.'))
     };
     doubt(
-        options.has_bands && dotted().all(|(_, value)| may_be_thousands(value)),
+        options.weighs_values && dotted().all(|(_, value)| may_be_thousands(value)),
         &|| Some(block.row_of(dotted().next()?.0 * block.part_count())),
         "has a value whose dot is read as a decimal point; if it marks thousands, remove it",
     );

@@ -60,8 +60,9 @@ impl Inputs {
     }
 
     /// For a command that adds a value to each row that it prints.
-    pub fn appending_values(mut self, appends: bool) -> Self {
+    pub fn appending_values(mut self, appends: bool, allows_formulas: bool) -> Self {
         self.options.appends_values = appends;
+        self.options.allows_formulas = allows_formulas;
         self
     }
 

@@ -56,6 +56,7 @@ impl ValueArgs {
 
     pub(super) fn apply(&self, options: &mut Options, sources: &mut [Source]) -> Result<()> {
         options.has_bands = self.bands.is_some();
+        options.weighs_values = options.has_bands || self.merge == Some(Merge::Max);
         options.value = match (&self.value, &options.format) {
             (None, _) => None,
             (Some(number), Format::Field(..)) => Some(ValueAt::Field(

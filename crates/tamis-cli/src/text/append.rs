@@ -25,6 +25,7 @@ pub struct Appender {
     shape: Shape,
     delimiter: Delimiter,
     has_quotes: bool,
+    allows_formulas: bool,
 }
 
 enum Shape {
@@ -44,13 +45,17 @@ impl Default for Appender {
             shape: Shape::Line,
             delimiter: Delimiter::Byte(b'\t'),
             has_quotes: false,
+            allows_formulas: false,
         }
     }
 }
 
 impl Appender {
     pub(super) fn new(Parser { layout, options }: &Parser) -> Self {
-        let mut new = Self::default();
+        let mut new = Self {
+            allows_formulas: options.allows_formulas,
+            ..Self::default()
+        };
         match layout {
             Layout::Lines | Layout::List(_) => {}
             &Layout::Field(_, delimiter @ Delimiter::Byte(b',' | b';' | b'|')) => {
@@ -140,7 +145,7 @@ impl Appender {
         }
         output.extend(self.has_quotes.then_some(b'"'));
         let is_cell = self.has_quotes || matches!(self.shape, Shape::Table(..));
-        output.extend((is_cell && is_formula(text)).then_some(b'\''));
+        output.extend((is_cell && !self.allows_formulas && is_formula(text)).then_some(b'\''));
         for character in text.chars() {
             match (character, self.has_quotes) {
                 ('"', true) => output.extend(br#""""#),

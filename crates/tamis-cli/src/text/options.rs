@@ -15,8 +15,12 @@ pub struct Options {
     pub value: Option<ValueAt>,
     /// Whether values are rounded, and so must be numbers.
     pub has_bands: bool,
+    /// Whether values are rounded or compared.
+    pub weighs_values: bool,
     /// Whether rows are printed with a value, so that a header needs a name for it.
     pub appends_values: bool,
+    /// Whether such a value is printed as it is, even if a spreadsheet would run it.
+    pub allows_formulas: bool,
     pub comment: Option<Comment>,
     pub encoding: Option<&'static Encoding>,
     pub sheet: Option<String>,

@@ -112,6 +112,8 @@ fn a_value_cannot_be_a_formula_in_a_table() {
         let dir = with_value(value);
         dir.pipe("k,x\nash,1\n", "get f --column k")
             .prints(&format!("k,x,value\nash,1,\"{cell}\"\n"));
+        dir.pipe("k,x\nash,1\n", "get f --column k --allow-formulas")
+            .prints(&format!("k,x,value\nash,1,\"{value}\"\n"));
         dir.pipe("ash\n", "get f")
             .prints(&format!("ash\t{value}\n"));
     }

@@ -10,6 +10,7 @@ mod build;
 mod check;
 mod compare;
 mod compressed;
+mod costs;
 mod covering;
 mod dedup;
 mod dedup_crashes;

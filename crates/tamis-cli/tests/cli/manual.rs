@@ -31,6 +31,22 @@ fn every_command_has_help_with_examples() {
     }
 }
 
+/// What `check -v` leaves out includes the false positives, so its output is not all that is new.
+#[test]
+fn no_example_keeps_the_absent_rows_as_the_new_ones() {
+    let help = Scratch::new().run("check --help").succeeds().stdout;
+    let pages = [
+        include_str!("../../../../docs/cli.md"),
+        include_str!("../../../../docs/recipes.md"),
+    ];
+    for line in pages.into_iter().chain([&*help]).flat_map(str::lines) {
+        assert!(
+            !(line.contains("check -v") && line.contains(" > ")),
+            "{line}"
+        );
+    }
+}
+
 #[test]
 fn completions_know_the_options_and_their_values() {
     let script = Scratch::new().run("completions bash").succeeds().stdout;

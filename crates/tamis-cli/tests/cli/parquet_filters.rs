@@ -233,3 +233,15 @@ fn a_full_disk_leaves_the_old_file_and_nothing_else() {
             .prints("2\nf\n");
     }
 }
+
+#[test]
+#[ignore = "needs root"]
+fn as_root_adding_in_place_keeps_the_owner_and_the_acl() {
+    let dir = with_table(10);
+    dir.shell("chown 1001:2000 f && setfacl --set u::rw,u:1234:rw,g::-,o::- f")
+        .succeeds();
+    let (bytes, access) = (dir.read("f"), dir.shell("getfacl -n f").succeeds().stdout);
+    dir.run("parquet add f --column id --in-place").succeeds();
+    assert!(dir.read("f") != bytes);
+    dir.shell("getfacl -n f").prints(&access);
+}

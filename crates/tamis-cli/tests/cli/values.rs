@@ -79,7 +79,6 @@ fn a_key_of_several_parts_and_the_rows_that_are_skipped_keep_to_their_values() {
 #[test]
 fn a_missing_or_bad_value_is_an_error_with_its_line() {
     let dir = Scratch::new();
-    let max = "--field 1 --value 2 --merge max";
     let (csv, bands) = (
         "--field 1 --value 2 --delimiter ,",
         "--column tree --value count --bands 1,10",
@@ -106,8 +105,6 @@ fn a_missing_or_bad_value_is_an_error_with_its_line() {
             bands,
             "\"1 200\" is not a number",
         ),
-        (b"ash\t9\nash\tn/a\n", max, "plain numbers"),
-        (b"ash\t9,5\nash\t10,5\n", max, "plain numbers"),
         (b"tree;count\nash;0.5\n", bands, "below the first band"),
     ] {
         dir.pipe(input, &format!("build -o f {options}"))
@@ -121,16 +118,44 @@ fn a_missing_or_bad_value_is_an_error_with_its_line() {
     assert!(
         dir.built("tree;count\nash;n/a\nelm;12.5\n", &skipping) == dir.built("elm\t10\n", FIELDS)
     );
-    dir.built("ash\t2026-01-02\nash\t2025-12-31\n", max);
-    dir.pipe("ash", "get built.tamis")
-        .prints("ash\t2026-01-02\n");
-    dir.built("ash\t9\nash\t10.5\nash\t-11\n", max);
-    dir.pipe("ash", "get built.tamis").prints("ash\t10.5\n");
     dir.pipe(
         "tree;count\nelm;7\nash;1.200\n",
         &format!("build -o f {bands}"),
     )
     .warns_once("if it marks thousands");
+}
+
+#[test]
+fn the_greatest_value_is_the_one_that_a_person_means_or_an_error() {
+    let (dir, max) = (Scratch::new(), format!("build -o f {FIELDS} --merge max"));
+    let rows = |values: &[&str]| String::from_iter(values.iter().map(|it| format!("ash\t{it}\n")));
+    for values in [
+        ["10.5", "9", "-11"],
+        ["2026-01-02", "2025-12-31", "2026-01-02"],
+        ["low", "high", "l2"],
+    ] {
+        dir.pipe(rows(&values), &max).succeeds();
+        dir.pipe("ash", "get f").prints(&rows(&values[..1]));
+    }
+    for values in [
+        ["9", "n/a"],
+        ["9,5", "10,5"],
+        ["9%", "10%"],
+        ["$9", "$10"],
+        ["1,200", "900"],
+    ] {
+        dir.pipe(rows(&values), &max).fails("plain numbers");
+    }
+    dir.pipe(rows(&["900", "1.200"]), &max)
+        .warns_once("if it marks thousands");
+}
+
+#[test]
+fn a_stray_word_among_integers_is_named() {
+    let (dir, build) = (Scratch::new(), format!("build -o f {FIELDS}"));
+    let rows = String::from_iter((0..20).map(|row| format!("key{row}\t{row}\n")));
+    dir.pipe(rows + "elm\tNA\n", &build)
+        .warns_once("\"NA\" is no integer");
 }
 
 #[test]
@@ -159,7 +184,7 @@ fn a_key_with_two_values_is_named_unless_they_merge() {
     dir.write("a", "elm \t1\nash\t20\nash\t20\n");
     dir.write("b.gz", gzip(b"ash\t100\nash\t3\n"));
     dir.run(&format!("build a b.gz -o f {FIELDS}"))
-        .fails("--merge\n  a: line 2: \"ash\" has \"20\"\n  b.gz: line 1: \"ash\" has \"100\"\n")
+        .fails("(--merge)\n  a: line 2: \"ash\" has \"20\"\n  b.gz: line 1: \"ash\" has \"100\"\n")
         .warns_once("spaces");
     dir.pipe("ash\t1\nash\t2\n", &format!("build -o f {FIELDS}"))
         .fails("can be read again");

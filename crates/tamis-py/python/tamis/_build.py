@@ -60,8 +60,9 @@ def build(
             256 distinct integers, that span their range.
         merge: What a key that has several values gets, in place of an error:
             the "first", the "max", or with "join" a string of them all, sorted,
-            with commas between. Strings that spell integers are ordered by
-            number, and before all others. Two keys that share their 64-bit hash
+            with commas between. "max" compares strings that spell numbers as
+            numbers, and refuses those that it cannot rank, such as "9%" and
+            "10%". Two keys that share their 64-bit hash
             count as one, as happens in one build in 37 of a billion strings,
             and never with integers; another `seed` parts them.
         bands: Ascending integers. Each value, which may then be any int or float,

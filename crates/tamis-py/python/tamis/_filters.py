@@ -98,9 +98,10 @@ class Filter(_native.Filter):
     def get_many(self, keys: Any, /, *, threads: int | None = None) -> Any:
         """Return a NumPy array with `self.get(key)` for each key.
 
-        Integers come as a masked array of int64, and strings as an array of
-        objects that has None for no value. It takes the same columns as
-        `contains_many`. A polars expression gives one of Int64 or String, with nulls.
+        Integers come as a masked array of int64, with -1 under the mask, and
+        strings as an array of objects that has None for no value. It takes the
+        same columns as `contains_many`. A polars expression gives one of Int64
+        or String, with nulls.
 
         A member always gets its own value. An absent key gets none, except at
         the filter's rate, and then a valid one; see `get`.

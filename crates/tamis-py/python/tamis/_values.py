@@ -24,7 +24,7 @@ def plain_values(values: Any, keys: Any) -> object:
         raise TypeError("a dict has values of its own; to give it others, pass d.keys()")
     if isinstance(values, Mapping):
         raise TypeError("values is a column; a dict of keys and values is the first argument")
-    if isinstance(values, set | frozenset):
+    if isinstance(values, set | frozenset) or isinstance(keys, set | frozenset):
         raise TypeError("values come in the order of their keys, and a set has no order")
     if isinstance(values, str | bytes | bytearray | memoryview):
         raise TypeError(

@@ -327,7 +327,7 @@ pub trait Filter: Core {
     ///
     /// Among domain names the nearest entry gives the value, and among addresses the address's own
     /// or else the smallest block over it. For a key that is only covered, a false positive on a
-    /// nearer entry gives another value. A block that is no entry gets the value of the smallest
+    /// nearer entry may give a wrong value. A block that is no entry gets the value of the smallest
     /// block over its first address.
     ///
     /// ```

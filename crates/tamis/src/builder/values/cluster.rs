@@ -59,11 +59,11 @@ impl MergedValues {
 impl Builder {
     /// Applies the [bands](Self::bands) and the [rule to merge](Self::merge) to a range of hashes,
     /// which may repeat and come in any order. All the values of a hash must be here.
+    /// [`ValueRef::Spelled`] values are integers or texts by what this range alone holds.
     ///
     /// # Errors
     ///
-    /// As [`Self::build_with_values`], and with [`Merge::First`] or [`ValueRef::Spelled`], which
-    /// depend on the other ranges.
+    /// As [`Self::build_with_values`], and with [`Merge::First`], as ranges have no order.
     pub fn merge_values<V: AsValue>(
         &self,
         hashes: &[u64],
@@ -75,15 +75,6 @@ impl Builder {
             return Err(error!(
                 InvalidOption,
                 "keys have no order in a build in pieces, so no value is first; merge by max or join"
-            ));
-        }
-        if values
-            .iter()
-            .any(|value| matches!(value.as_value(), ValueRef::Spelled(_)))
-        {
-            return Err(error!(
-                InvalidValue,
-                "a range cannot tell whether all the others spell integers; give integers or texts"
             ));
         }
         let (mut vocabulary, mut values) = read_all(self.values.clone(), values)?;

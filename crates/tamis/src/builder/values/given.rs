@@ -101,7 +101,8 @@ impl<V: AsValue> AsValue for Option<V> {
 pub enum Merge {
     /// The one that came first.
     First,
-    /// The greatest. A number and a word are still an error, as is a number with a comma.
+    /// The greatest. A number and a word are still an error, as are texts like `9%` and `10%`,
+    /// whose digits stand in different places.
     Max,
     /// The text of its distinct values, in order, with commas between. Every value is then a text.
     ///

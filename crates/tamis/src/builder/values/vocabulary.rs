@@ -173,7 +173,10 @@ impl Vocabulary {
             ));
         }
         // The keys leave a fifth of the budget.
-        self.budget.check(5 * self.bytes())?;
+        self.budget.check(5 * self.bytes()).map_err(|error| {
+            let count = self.texts.len();
+            error.while_doing(format_args!("the values have over {count} distinct texts"))
+        })?;
         let (text, number) = (Arc::<[u8]>::from(text), self.texts.len() as u32);
         self.numbers.insert(text.clone(), number);
         self.texts.push(text);
@@ -191,12 +194,13 @@ impl Vocabulary {
             }
             Some(Merge::First) => return Ok(values[0]),
             Some(Merge::Max) if self.has_texts => {
-                let mut pairs = values.iter().map(|&other| [values[0], other]);
-                if let Some(pair) = pairs.find(|[a, b]| a != b && !can_compare(text(a), text(b))) {
-                    let advice = "to choose the greater, both must be plain numbers, such as 1200 or 0.5, or both words";
-                    return Err(self.conflict(hash, pair, advice));
+                let greatest = values.iter().max_by(|a, b| order(text(a), text(b)));
+                let mut pairs = values.iter().zip(greatest.into_iter().cycle());
+                if let Some((&a, &b)) = pairs.find(|(a, b)| !can_compare(text(a), text(b))) {
+                    let advice = "to choose the greater, both must be plain numbers, such as 1200 or 0.5, or words, or of one form, as ISO dates are";
+                    return Err(self.conflict(hash, [a, b], advice));
                 }
-                values.iter().max_by(|a, b| order(text(a), text(b)))
+                greatest
             }
             Some(Merge::Max) => values.iter().max(),
             Some(Merge::Join) => {
@@ -257,15 +261,15 @@ fn order(one: &[u8], other: &[u8]) -> Ordering {
     a.total_cmp(&b).then(one.cmp(other))
 }
 
-/// A comma in a number may part its thousands or its decimals, and as texts 9,5 is more than 10,5.
+/// Whether [`order`] is the one that a person means. By their bytes, 9% is more than 10%.
 fn can_compare(one: &[u8], other: &[u8]) -> bool {
-    let is_word = |text: &[u8]| {
-        as_number(&Vec::from_iter(
-            text.iter().copied().filter(|&byte| byte != b','),
-        ))
-        .is_none()
-    };
-    as_number(one).is_some() && as_number(other).is_some() || is_word(one) && is_word(other)
+    let has_digits = |text: &[u8]| text.iter().any(u8::is_ascii_digit);
+    let is_alike = |(a, b): (&u8, &u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
+    let have_one_form = one.len() == other.len() && one.iter().zip(other).all(is_alike);
+    match [one, other].map(|text| as_number(text).is_some()) {
+        [false, false] => have_one_form || !has_digits(one) || !has_digits(other),
+        [a, b] => a && b,
+    }
 }
 
 fn as_number(text: &[u8]) -> Option<f64> {
