@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::base::hash_list::HashList;
 use crate::base::memory::Budget;
 #[cfg(feature = "std")]
-use crate::base::sort::valued::{MOST_HASHES, sort_with_values};
+use crate::base::sort::valued::MOST_HASHES;
 use crate::base::sort::{ALL_HASHES, sort_distinct};
 use crate::base::workers::Workers;
 #[cfg(feature = "std")]
@@ -150,8 +150,7 @@ impl Collector {
         #[cfg(feature = "std")]
         if let Some(vocabulary) = &mut self.vocabulary {
             let lists = (&mut self.hashes[..], &mut self.values[..]);
-            let merge = |hash, values: &mut [u32]| vocabulary.merge(hash, values);
-            let count = sort_with_values(self.level, lists, ALL_HASHES, &self.workers, merge)?;
+            let count = vocabulary.sort(self.level, lists, ALL_HASHES, &self.workers)?;
             self.values.truncate(count);
             return Ok(count);
         }

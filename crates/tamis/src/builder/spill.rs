@@ -8,7 +8,6 @@ use super::values::{Rewrite, Vocabulary};
 use crate::base::cpu::Level;
 use crate::base::error::Result;
 use crate::base::sort::sort_distinct;
-use crate::base::sort::valued::sort_with_values;
 use crate::base::storage::Aligned;
 use crate::base::temp_file::TempFile;
 use crate::base::workers::Workers;
@@ -118,8 +117,7 @@ impl Spill {
             let distinct = match &mut vocabulary {
                 None => sort_distinct(level, hashes, span, workers)?,
                 Some(vocabulary) => {
-                    let merge = |hash, values: &mut [u32]| vocabulary.merge(hash, values);
-                    sort_with_values(level, (hashes, &mut values[..taken]), span, workers, merge)?
+                    vocabulary.sort(level, (hashes, &mut values[..taken]), span, workers)?
                 }
             };
             let values = values.get_mut(..distinct).unwrap_or_default();

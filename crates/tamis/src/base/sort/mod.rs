@@ -13,6 +13,7 @@ mod partition;
 #[cfg(feature = "std")]
 pub(crate) mod valued;
 
+use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::{Range, RangeInclusive};
 
@@ -54,7 +55,8 @@ pub(crate) fn sort_distinct(
         return Ok(sort_through(level, hashes, &mut scratch, span));
     }
     let digit = Digit::cutting(&span, hashes.len(), TYPICAL_BUCKET, partition::MAX_BITS);
-    let sizes = partition(level, hashes, digit, workers)?;
+    let no_loads = &mut vec![(); hashes.len()];
+    let sizes = partition(level, (hashes, no_loads), digit, workers)?;
 
     // Each task sorts a run of buckets, and packs the results at the start of its own range.
     let buckets_a_task = sizes.len().div_ceil(workers.tasks_for(hashes.len()));
@@ -188,7 +190,7 @@ fn keep(hashes: &mut [u64], kept: usize, range: Range<usize>) -> usize {
     kept + range.len()
 }
 
-fn split_off<'a>(slice: &mut &'a mut [u64], length: usize) -> &'a mut [u64] {
+fn split_off<'a, T>(slice: &mut &'a mut [T], length: usize) -> &'a mut [T] {
     slice
         .split_off_mut(..length)
         .expect("the bucket sizes add up to the whole")

@@ -11,7 +11,6 @@ use crate::base::cpu::Level;
 use crate::base::error::{Error, error};
 use crate::base::memory::Budget;
 use crate::base::sort::ALL_HASHES;
-use crate::base::sort::valued::sort_with_values;
 use crate::base::workers::Workers;
 use crate::builder::Builder;
 use crate::builder::recipe::Recipe;
@@ -79,9 +78,8 @@ impl Builder {
         }
         let (mut vocabulary, mut values) = read_all(self.values.clone(), values)?;
         let (mut hashes, workers) = (hashes.to_vec(), Workers::new(1));
-        let merge = |hash, values: &mut [u32]| vocabulary.merge(hash, values);
         let lists = (&mut hashes[..], &mut values[..]);
-        let count = sort_with_values(Level::detect(), lists, ALL_HASHES, &workers, merge)?;
+        let count = vocabulary.sort(Level::detect(), lists, ALL_HASHES, &workers)?;
         hashes.truncate(count);
         values.truncate(count);
 

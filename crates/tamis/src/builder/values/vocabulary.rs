@@ -5,12 +5,16 @@ use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
+use core::ops::RangeInclusive;
 use std::collections::HashMap;
 
 use super::ValueOptions;
 use super::given::{AsValue, Merge, ValueRef};
+use crate::base::cpu::Level;
 use crate::base::error::{Error, Result, error};
 use crate::base::memory::Budget;
+use crate::base::sort::valued::{Lists, sort_with_values};
+use crate::base::workers::Workers;
 use crate::container::codebook::MOST_LABELS;
 use crate::key::Quoted;
 
@@ -183,8 +187,21 @@ impl Vocabulary {
         Ok(number)
     }
 
-    /// The one value of the key with this `hash`, whose `values` differ and are in their order.
-    pub(crate) fn merge(&mut self, hash: u64, values: &mut [u32]) -> Result<u32> {
+    /// Sorts hashes of this `span`, leaves each once with one value, and counts them.
+    pub(crate) fn sort(
+        &mut self,
+        level: Level,
+        lists: Lists<'_>,
+        span: RangeInclusive<u64>,
+        workers: &Workers,
+    ) -> Result<usize> {
+        let keeps_order = self.options.merge == Some(Merge::First);
+        let merge = |hash, values: &mut [u32]| self.merge(hash, values);
+        sort_with_values(level, lists, span, workers, keeps_order, merge)
+    }
+
+    /// The one value of the key with this `hash`, whose `values` differ.
+    fn merge(&mut self, hash: u64, values: &mut [u32]) -> Result<u32> {
         let text = |&number: &u32| &*self.texts[number as usize];
         let greatest = match self.options.merge {
             None => {
