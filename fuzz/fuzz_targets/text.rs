@@ -12,7 +12,9 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use libfuzzer_sys::fuzz_target;
 use serde_json::Value;
-use text::{Block, Delimiter, Error, Format, Kind, Options, Purpose, Reader, Rules, Settled, Wanted};
+use text::{
+    Block, Delimiter, Error, Format, Kind, Options, Purpose, Reader, Rules, Settled, Wanted,
+};
 
 fuzz_target!(|input: &[u8]| {
     let [format, flags, filter, step, bytes @ ..] = input else {

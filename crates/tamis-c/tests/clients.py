@@ -113,7 +113,7 @@ def forms_of(key_type):
     return forms.get(key_type, ["text"])
 
 
-@pytest.mark.parametrize("path", sorted(GOLDEN.glob("files/**/*.tamis")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("files/**/*.tamis")), ids=lambda it: it.stem)
 def test_a_golden_file_answers_as_recorded(path, driver):
     record = json.loads(path.with_suffix(".json").read_text())
     key_type, members = record["key_type"], record["members"]
