@@ -121,7 +121,7 @@ pub fn save(build: CheckedBuild, target: &Target) -> Result<u64> {
     warnings.iter().filter(is_new).for_each(console::warn);
     if let Some(stray) = stray {
         console::warn(format_args!(
-            "the value {stray} is no integer, so all the others are texts too"
+            "the value {stray} is no plain integer, so all the others are texts too"
         ));
     }
     Ok(key_count)
@@ -129,7 +129,8 @@ pub fn save(build: CheckedBuild, target: &Target) -> Result<u64> {
 
 /// One `NA` or header among many integers makes texts of them all.
 fn stray_text(labels: &[String]) -> Option<&String> {
-    let mut texts = labels.iter().filter(|label| label.parse::<u32>().is_err());
+    let is_int = |label: &str| label.parse().is_ok_and(|int: u32| int.to_string() == label);
+    let mut texts = labels.iter().filter(|label| !is_int(label));
     let stray = texts.next().filter(|text| !text.contains(','));
     stray.filter(|_| labels.len() > 10 && texts.nth(1).is_none())
 }

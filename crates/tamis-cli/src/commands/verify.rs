@@ -135,13 +135,13 @@ impl ValueCheck<'_> {
                 continue;
             };
             let given = spelled(given.values[index], &given.labels);
-            *is_wrong |= !self.agrees(keys.hashes[index], &stored, &given)?;
+            *is_wrong |= !self.agrees(keys.hashes[index], &stored, &given);
         }
         Ok(())
     }
 
-    fn agrees(&mut self, hash: u64, stored: &str, given: &str) -> Result<bool> {
-        Ok(match self.args.merge() {
+    fn agrees(&mut self, hash: u64, stored: &str, given: &str) -> bool {
+        match self.args.merge() {
             Some(Merge::First) if stored == given => {
                 self.seen.insert(hash);
                 true
@@ -151,11 +151,11 @@ impl ValueCheck<'_> {
             Some(Merge::Join) => format!(",{stored},").contains(&format!(",{given},")),
             Some(merge) => {
                 let both = [stored, given].map(ValueRef::Text);
-                let merged = Builder::new().merge(merge).merge_values(&[0, 0], &both)?;
-                spelled(merged.values[0], &merged.labels) == stored
+                let merged = Builder::new().merge(merge).merge_values(&[0, 0], &both);
+                merged.is_ok_and(|merged| spelled(merged.values[0], &merged.labels) == stored)
             }
             None => false,
-        })
+        }
     }
 }
 

@@ -132,7 +132,7 @@ fn the_greatest_value_is_the_one_that_a_person_means_or_an_error() {
     for values in [
         ["10.5", "9", "-11"],
         ["2026-01-02", "2025-12-31", "2026-01-02"],
-        ["low", "high", "l2"],
+        ["low", "high", "less"],
     ] {
         dir.pipe(rows(&values), &max).succeeds();
         dir.pipe("ash", "get f").prints(&rows(&values[..1]));
@@ -148,14 +148,19 @@ fn the_greatest_value_is_the_one_that_a_person_means_or_an_error() {
     }
     dir.pipe(rows(&["900", "1.200"]), &max)
         .warns_once("if it marks thousands");
+    dir.pipe(rows(&["NA"]), &format!("verify f {FIELDS} --merge max"))
+        .exits(1)
+        .prints("ash\tNA\n");
 }
 
 #[test]
 fn a_stray_word_among_integers_is_named() {
     let (dir, build) = (Scratch::new(), format!("build -o f {FIELDS}"));
     let rows = String::from_iter((0..20).map(|row| format!("key{row}\t{row}\n")));
-    dir.pipe(rows + "elm\tNA\n", &build)
-        .warns_once("\"NA\" is no integer");
+    for stray in ["NA", "007"] {
+        dir.pipe(format!("{rows}elm\t{stray}\n"), &build)
+            .warns_once(&format!("{stray:?} is no plain integer"));
+    }
 }
 
 #[test]

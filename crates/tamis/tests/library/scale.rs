@@ -1,4 +1,4 @@
-//! Filters past 2^32 bits and 2 GiB. They take minutes and gigabytes: `cargo test --release -- --ignored`.
+//! Filters past 2^32 bits and 2 GiB. They take minutes and gigabytes: `scripts/test-ignored large`.
 
 use tamis::{AnyFilter, Builder, Filter, Kind};
 
@@ -61,7 +61,7 @@ fn a_prefix_filter_of_more_than_2_gib() {
 fn a_line_filter_of_more_than_2_gib_under_a_cap() {
     round_trip(
         Builder::new().fpr(0.5_f64.powi(32)).memory(1 << 30),
-        510,
+        530,
         1 << 31,
     );
 }

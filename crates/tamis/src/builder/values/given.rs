@@ -101,8 +101,8 @@ impl<V: AsValue> AsValue for Option<V> {
 pub enum Merge {
     /// The one that came first.
     First,
-    /// The greatest. A number and a word are still an error, as are texts like `9%` and `10%`,
-    /// whose digits stand in different places.
+    /// The greatest. Texts must all be numbers, or all have no digit, or be written alike, as ISO
+    /// dates are or `tier1` and `tier2`. Any others, such as `9%` and `10%`, are still an error.
     Max,
     /// The text of its distinct values, in order, with commas between. Every value is then a text.
     ///

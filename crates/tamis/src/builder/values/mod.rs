@@ -7,6 +7,7 @@
 mod calls;
 mod cluster;
 mod given;
+mod ranking;
 mod survey;
 mod vocabulary;
 

@@ -4,12 +4,12 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::cmp::Ordering;
 use core::ops::RangeInclusive;
 use std::collections::HashMap;
 
 use super::ValueOptions;
 use super::given::{AsValue, Merge, ValueRef};
+use super::ranking::{Form, as_number, order};
 use crate::base::cpu::Level;
 use crate::base::error::{Error, Result, error};
 use crate::base::memory::Budget;
@@ -211,13 +211,12 @@ impl Vocabulary {
             }
             Some(Merge::First) => return Ok(values[0]),
             Some(Merge::Max) if self.has_texts => {
-                let greatest = values.iter().max_by(|a, b| order(text(a), text(b)));
-                let mut pairs = values.iter().zip(greatest.into_iter().cycle());
-                if let Some((&a, &b)) = pairs.find(|(a, b)| !can_compare(text(a), text(b))) {
-                    let advice = "to choose the greater, both must be plain numbers, such as 1200 or 0.5, or words, or of one form, as ISO dates are";
-                    return Err(self.conflict(hash, [a, b], advice));
+                let form = Form::of(text(&values[0]));
+                if let Some(&other) = values.iter().find(|it| Form::of(text(it)) != form) {
+                    let advice = "to choose the greater, both must be plain numbers such as 1200 or 0.5, or words, or ISO dates written alike";
+                    return Err(self.conflict(hash, [values[0], other], advice));
                 }
-                greatest
+                values.iter().max_by(|a, b| order(text(a), text(b)))
             }
             Some(Merge::Max) => values.iter().max(),
             Some(Merge::Join) => {
@@ -270,28 +269,6 @@ fn as_int(text: &[u8]) -> Option<u32> {
         int.checked_mul(10)?
             .checked_add(char::from(digit).to_digit(10)?)
     })
-}
-
-/// The order of texts. It agrees with that of integers, which the values may have been taken for at first.
-fn order(one: &[u8], other: &[u8]) -> Ordering {
-    let [a, b] = [one, other].map(|text| as_number(text).unwrap_or(f64::INFINITY));
-    a.total_cmp(&b).then(one.cmp(other))
-}
-
-/// Whether [`order`] is the one that a person means. By their bytes, 9% is more than 10%.
-fn can_compare(one: &[u8], other: &[u8]) -> bool {
-    let has_digits = |text: &[u8]| text.iter().any(u8::is_ascii_digit);
-    let is_alike = |(a, b): (&u8, &u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
-    let have_one_form = one.len() == other.len() && one.iter().zip(other).all(is_alike);
-    match [one, other].map(|text| as_number(text).is_some()) {
-        [false, false] => have_one_form || !has_digits(one) || !has_digits(other),
-        [a, b] => a && b,
-    }
-}
-
-fn as_number(text: &[u8]) -> Option<f64> {
-    let number: f64 = str::from_utf8(text).ok()?.parse().ok()?;
-    number.is_finite().then_some(number)
 }
 
 fn band_of(bands: &[u32], number: f64) -> Result<Read<'static>> {
