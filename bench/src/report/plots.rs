@@ -18,7 +18,7 @@ use crate::results::{Side, Timing};
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 const FONT: &str = "sans-serif";
-const PANEL_PIXELS: (u32, u32) = (520, 480);
+const PANEL_PIXELS: (u32, u32) = (600, 560);
 const LABEL_PIXELS: i32 = 15;
 const GRID: RGBColor = RGBColor(228, 228, 228);
 const GREY: RGBColor = RGBColor(105, 105, 105);
@@ -76,7 +76,7 @@ pub fn space_and_time(timings: &[Timing], path: &Path) -> Result<()> {
             .x_label_area_size(44)
             .y_label_area_size(52)
             .build_cartesian_2d(
-                8.0..most_bits + 3.2,
+                8.0..most_bits + 6.0,
                 times.log_scale().with_key_points(ticks),
             )?;
         chart
@@ -126,7 +126,7 @@ pub fn time_and_size(timings: &[Timing], path: &Path) -> Result<()> {
     let mut chart = ChartBuilder::on(&root)
         .caption("Batch queries of absent keys", (FONT, 20))
         .margin(14)
-        .margin_right(130)
+        .margin_right(160)
         .x_label_area_size(44)
         .y_label_area_size(52)
         .build_cartesian_2d(
@@ -194,21 +194,28 @@ fn time_axis(timings: &[&Timing]) -> (Range<f64>, Vec<f64>) {
     (range, ticks)
 }
 
-/// Writes each label to the right of its pixel, moved down as far as it takes to clear the others.
+/// Writes each label to the right of its pixel, moved up or down to clear the other labels and pixels.
 fn draw_labels(root: &Area, mut labels: Vec<((i32, i32), &str, RGBColor)>) -> Result<()> {
     const GAP: i32 = 11;
     const LINE_HEIGHT: i32 = 13;
 
     labels.sort_by_key(|&((_, y), ..)| y);
-    let mut taken: Vec<(Range<i32>, i32)> = Vec::new();
+    let mut taken = Vec::from_iter(labels.iter().map(|&((x, y), ..)| (x - 5..x + 5, y)));
     for ((x, point_y), text, colour) in labels {
         let style = (FONT, LABEL_PIXELS).into_font().color(&colour);
         let style = style.pos(Pos::new(HPos::Left, VPos::Center));
-        let span = x..x + GAP + root.estimate_text_size(text, &style)?.0 as i32;
-        let above = taken
-            .iter()
-            .filter(|(other, _)| other.start < span.end && span.start < other.end);
-        let y = above.map(|(_, y)| y + LINE_HEIGHT).fold(point_y, i32::max);
+        let span = x + GAP..x + GAP + root.estimate_text_size(text, &style)?.0 as i32;
+        let is_free = |y: &i32| {
+            taken.iter().all(|(other, other_y)| {
+                other.end <= span.start
+                    || span.end <= other.start
+                    || (y - other_y).abs() >= LINE_HEIGHT
+            })
+        };
+        let mut nearest = (0..).flat_map(|step| [point_y - step, point_y + step]);
+        let y = nearest
+            .find(is_free)
+            .expect("there are only so many labels");
         if y != point_y {
             root.draw(&PathElement::new([(x, point_y), (x + GAP - 1, y)], colour))?;
         }
