@@ -69,6 +69,12 @@ struct Choice {
     /// Print nothing, and stop at the first selected line
     #[arg(short, long)]
     quiet: bool,
+
+    #[arg(skip)]
+    prints_values: bool,
+
+    #[arg(skip)]
+    allows_formulas: bool,
 }
 
 #[derive(clap::Args)]
@@ -136,16 +142,21 @@ impl Question<'_> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    ask(args.query, args.choice, false, false)
+    ask(args.query, args.choice)
 }
 
 pub fn get(args: GetArgs) -> Result<Outcome> {
-    ask(args.query, Choice::default(), true, args.allow_formulas)
+    let choice = Choice {
+        prints_values: true,
+        allows_formulas: args.allow_formulas,
+        ..Choice::default()
+    };
+    ask(args.query, choice)
 }
 
-fn ask(args: Query, choice: Choice, prints_values: bool, allows_formulas: bool) -> Result<Outcome> {
+fn ask(args: Query, choice: Choice) -> Result<Outcome> {
     let prints_rows = !choice.count && !choice.quiet;
-    let filter = match prints_values {
+    let filter = match choice.prints_values {
         true => args.access.load_with_values(&args.file)?,
         false => args.access.load_to_ask(&args.file)?,
     };
@@ -160,7 +171,7 @@ fn ask(args: Query, choice: Choice, prints_values: bool, allows_formulas: bool) 
         .input
         .resolve()?
         .with_threads(args.threads)
-        .appending_values(prints_values, allows_formulas)
+        .appending_values(choice.prints_values, choice.allows_formulas)
         .hiding_keys(choice.quiet);
     if prints_rows {
         inputs = inputs.printing()?;
@@ -170,7 +181,7 @@ fn ask(args: Query, choice: Choice, prints_values: bool, allows_formulas: bool) 
         filter: &filter,
         is_inverted: choice.invert_match,
         prints_rows,
-        prints_values,
+        prints_values: choice.prints_values,
     };
     let (mut headers, mut selected) = (RowPrinter::default(), 0);
     let select = |keys: Keys, selection: &mut Selection| question.select(keys, selection);
